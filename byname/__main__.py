@@ -1,0 +1,3 @@
+from byname.cli import main
+
+main()

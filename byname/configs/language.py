@@ -1,0 +1,132 @@
+"""A language's prompts, phrases and word lists, and the plain reading of text that needs them."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from byname.configs.settings import Section
+
+Words = Annotated[frozenset[str], BeforeValidator(str.split)]
+Phrases = Annotated[
+    tuple[str, ...], BeforeValidator(lambda text: [p.strip() for p in text.split(",")])
+]
+
+WORD = re.compile(r"\w+(?:['’-]\w+)*")
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(text.casefold().replace("’", "'"))
+
+
+def any_of(phrases: tuple[str, ...] | frozenset[str]) -> str:
+    """A pattern for the longest of these phrases, as whole words."""
+    return rf"(?:{'|'.join(map(re.escape, sorted(phrases, key=len, reverse=True)))})(?![\w'’-])"
+
+
+class Prompts(Section):
+    persona: str
+    opener: str
+    known: str
+    stranger: str
+    clock: str
+    remembered: str
+    quoted: str
+
+
+class Sayings(Section):
+    enrolled: str
+    not_saved: str
+    no_answer: str
+
+
+class Introductions(Section):
+    sure: Phrases
+    possible: Phrases
+    after_greeting: Phrases
+    after_name: Words
+    not_names: Words
+
+
+class Numbers(Section):
+    minus: str
+    scales: Words
+    hour: str
+    early_minutes: str
+    and_cents: str
+    currencies: dict[str, tuple[str, str, str]]
+    units: dict[str, tuple[str, str]]
+
+
+class Privacy(Section):
+    secrecy: Phrases
+    sensitive: Words
+    private: tuple[str, ...]
+    household: tuple[str, ...]
+
+
+class Language(Section):
+    prompts: Prompts
+    sayings: Sayings
+    introductions: Introductions
+    numbers: Numbers
+    privacy: Privacy
+    second_person: dict[str, str]
+    first_person: Words
+    function_words: Words
+    small_talk: Words
+    backchannels: Words
+    dangling: Words
+    phrase_openers: Words
+    abbreviations: Words
+    lead_ins: Phrases
+    tellings: Phrases
+    askings: Phrases
+
+    def content_words(self, text: str) -> list[str]:
+        bare = (word.removesuffix("'s") for word in words(text))
+        return [w for w in bare if w not in self.function_words and w not in self.small_talk]
+
+    def is_about_speaker(self, text: str) -> bool:
+        return not self.first_person.isdisjoint(words(text))
+
+    def abbreviates(self, text: str) -> bool:
+        """Whether a full stop after this text would leave the sentence open, as in "Dr."."""
+        last = text.rpartition(" ")[2]
+        return last.lower() in self.abbreviations or (len(last) == 1 and last.isupper())
+
+    def sentences(self, text: str) -> list[str]:
+        """Also cuts before a question that follows a comma, as recognisers often write it."""
+        question = rf",\s+(?=(?:and |so |but )?{any_of(self.askings)}[^,.?]*\?)"
+        found: list[str] = []
+        for piece in re.split(rf"(?i)(?<=[.?!])\s+|(?<=[。？！])|{question}", text):
+            if found and found[-1].endswith(".") and self.abbreviates(found[-1][:-1]):
+                found[-1] += f" {piece}"
+            elif piece.strip():
+                found.append(piece.strip())
+        return found
+
+    def told(self, sentence: str) -> str | None:
+        """What the sentence states, without its lead-in. None for a question or a request."""
+        sentence = re.sub(rf"(?i)^(?:{any_of(self.lead_ins)}\W*)+", "", sentence)
+        sentence = sentence.replace("’", "'")
+        if telling := re.match(rf"(?i){any_of(self.tellings)}\W*", sentence):
+            rest = sentence[telling.end() :].rstrip("?")
+            return None if self._opens_by_asking(rest) else rest
+        asking = sentence.endswith(("?", "？")) or self._opens_by_asking(sentence)
+        return None if asking else sentence
+
+    def asks(self, text: str) -> bool:
+        return any(self.told(sentence) is None for sentence in self.sentences(text))
+
+    def _opens_by_asking(self, sentence: str) -> bool:
+        return bool(re.match(f"(?i){any_of(self.askings)}", sentence))
+
+
+@cache
+def load_language(code: str) -> Language:
+    path = Path(__file__).parent / "languages" / f"{code}.toml"
+    return Language.model_validate(tomllib.loads(path.read_text(encoding="utf-8")))

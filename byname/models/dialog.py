@@ -1,0 +1,94 @@
+"""The dialog model: one OpenAI client, for the embedded server and for anyone else's."""
+
+import os
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from byname.configs.settings import Endpoint
+from byname.errors import BynameError, first_line
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+TIMEOUT = 20  # seconds without a byte
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class DialogModel:
+    def __init__(self, client: "AsyncOpenAI", model: str, *, where: str, slots: int = 0) -> None:
+        """`slots` counts the KV caches of the embedded server. Other servers manage their own."""
+        self._completions = client.chat.completions
+        self._model = model
+        self._where = where
+        self._slots = {f"unused {slot}": slot for slot in range(slots)}  # least recent first
+        self.embedded = slots > 0
+
+    @classmethod
+    def at(cls, endpoint: Endpoint) -> "DialogModel":
+        from openai import AsyncOpenAI
+
+        # Only the variable that the user names is read, so no key goes to the wrong server.
+        key = os.environ.get(endpoint.key_variable) if endpoint.key_variable else "none"
+        if not key:
+            raise BynameError(f"Set {endpoint.key_variable} to the endpoint's API key.")
+        client = AsyncOpenAI(
+            base_url=str(endpoint.url), api_key=key, timeout=TIMEOUT, max_retries=0
+        )
+        where = f"The endpoint at {endpoint.url.host}:{endpoint.url.port}"
+        return cls(client, endpoint.model, where=where)
+
+    async def prefill(self, prompt: Sequence[Message], cache: str) -> None:
+        """Have the start of a coming prompt ready in the named cache."""
+        if self.embedded:
+            async for _ in self.stream(prompt, cache, max_tokens=0):
+                pass
+
+    async def stream(
+        self, prompt: Sequence[Message], cache: str, max_tokens: int
+    ) -> AsyncGenerator[str]:
+        """The reply, piece by piece. Closing the generator stops the model."""
+        import httpx2
+        import openai
+
+        messages: Any = [asdict(m) for m in (prompt if self.embedded else _alternating(prompt))]
+        try:
+            async with await self._completions.create(
+                model=self._model,
+                messages=messages,
+                max_tokens=max_tokens,
+                temperature=0,
+                stream=True,
+                extra_body=self._cache_options(cache, replying=max_tokens > 0),
+            ) as chunks:
+                async for chunk in chunks:
+                    if chunk.choices and (text := chunk.choices[0].delta.content):
+                        yield text
+        except (openai.OpenAIError, httpx2.HTTPError, ValueError) as error:
+            reason = first_line(error).rstrip(".")
+            raise BynameError(f"{self._where} did not answer: {reason}.") from error
+
+    def _cache_options(self, cache: str, *, replying: bool) -> dict[str, Any]:
+        if not self.embedded:
+            return {}
+        slot = self._slots.pop(cache if cache in self._slots else next(iter(self._slots)))
+        self._slots[cache] = slot
+        # The server learns that we have hung up when it next writes, so have it report progress.
+        return {"id_slot": slot, "return_progress": True, "add_generation_prompt": replying}
+
+
+def _alternating(prompt: Sequence[Message]) -> list[Message]:
+    """Many chat templates refuse a second system message, or two from the user in a row."""
+    merged = [prompt[0]]
+    for message in prompt[1:]:
+        if message.role == "assistant":
+            merged.append(message)
+        else:
+            before = f"{merged.pop().content}\n\n" if merged[-1].role == "user" else ""
+            merged.append(Message("user", before + message.content))
+    return merged

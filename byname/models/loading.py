@@ -1,0 +1,129 @@
+"""Loads the models that the settings name, side by side."""
+
+import logging
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from byname.configs.settings import Settings
+from byname.errors import BynameError, first_line
+from byname.models.activity import Silero
+from byname.models.catalogue import VOICE_THRESHOLDS, VoiceThresholds
+from byname.models.dialog import DialogModel
+from byname.models.embedder import Embedder
+from byname.models.end_of_turn import SmartTurn
+from byname.models.fetch import MissingModelError, fetch, fetch_sense
+from byname.models.llama import embedded
+from byname.models.recogniser import Whisper
+from byname.models.voice import Piper
+from byname.models.voiceprint import CamPlus
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+WITHOUT = {
+    "voiceprint": "Knowing people by voice is off, so a name lasts for one session",
+    "end_of_turn": "Hearing the end of a turn is off, so words and pauses decide",
+}
+
+
+@dataclass(frozen=True)
+class Voiceprints:
+    name: str
+    model: CamPlus
+    thresholds: VoiceThresholds
+
+
+@dataclass(frozen=True)
+class Hearing:
+    activity: Silero
+    recogniser: Whisper
+    voiceprints: Voiceprints | None
+    end_of_turn: SmartTurn | None
+
+
+@dataclass(frozen=True)
+class Models:
+    """What a session runs on. One with neither hearing nor voice is a typed chat."""
+
+    dialog: DialogModel
+    hearing: Hearing | None
+    voice: Piper | None
+
+
+@contextmanager
+def load_models(settings: Settings, *, hears: bool = True, speaks: bool = True) -> Iterator[Models]:
+    loader = Loader(settings)
+    with ExitStack() as stack:
+        with ThreadPoolExecutor(1) as pool:
+            voice = pool.submit(loader.voice) if speaks else None
+            hearing = loader.hearing() if hears else None
+            dialog = loader.dialog(stack)
+        yield Models(dialog, hearing, voice.result() if voice else None)
+
+
+class Loader:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._chosen = settings.models
+        self._threads = settings.models.threads
+
+    def embedder(self) -> Embedder:
+        name = self._chosen.embedder
+        return self._load("embedder", name, lambda *files: Embedder(name, *files))
+
+    def voice(self, name: str | None = None) -> Piper:
+        name = name or self._chosen.voice
+        return self._load("voice", name, lambda model, config: Piper(model, config, self._threads))
+
+    def dialog(self, stack: ExitStack) -> DialogModel:
+        if self._settings.endpoint:
+            return DialogModel.at(self._settings.endpoint)
+        context, slots = self._settings.agent.budgets.context, self._chosen.cache_slots
+        return self._load(
+            "dialog",
+            self._chosen.dialog,
+            lambda path: stack.enter_context(
+                embedded(path, context=context, slots=slots, threads=self._threads)
+            ),
+        )
+
+    def hearing(self) -> Hearing:
+        recogniser = self.recogniser()
+        voiceprints = _unless_missing("voiceprint", self.voiceprints)
+        end_of_turn = _unless_missing("end_of_turn", self.end_of_turn)
+        return Hearing(Silero(), recogniser, voiceprints, end_of_turn)
+
+    def recogniser(self) -> Whisper:
+        name, language = self._chosen.recogniser, self._settings.agent.language
+        return self._load("recogniser", name, lambda path: Whisper(path, language, self._threads))
+
+    def voiceprints(self) -> Voiceprints:
+        name = self._chosen.voiceprint
+        model = self._load("voiceprint", name, lambda path: CamPlus(path, self._threads))
+        return Voiceprints(name, model, VOICE_THRESHOLDS[name])
+
+    def end_of_turn(self) -> SmartTurn:
+        name = self._chosen.end_of_turn
+        return self._load("end_of_turn", name, lambda path: SmartTurn(path, self._threads))
+
+    def _load(self, role: str, name: str, build: Callable[..., T]) -> T:
+        find = fetch_sense if role in WITHOUT else fetch
+        paths: list[Path] = find(role, name, offline=self._chosen.offline)
+        try:
+            return build(*paths)
+        except BynameError:
+            raise
+        except Exception as error:  # each engine has errors of its own for a damaged file
+            raise BynameError(f"Cannot load {paths[0]}: {first_line(error)}") from error
+
+
+def _unless_missing(role: str, load: Callable[[], T]) -> T | None:
+    try:
+        return load()
+    except MissingModelError as error:
+        log.warning("%s: %s", WITHOUT[role], error)
+        return None

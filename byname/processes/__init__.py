@@ -1,0 +1,1 @@
+"""The three processes, the messages between them, and the pure decisions that direct them."""

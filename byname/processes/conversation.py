@@ -1,0 +1,263 @@
+"""Every decision of a session, as a pure function of its events: `(event, now) -> actions`.
+
+Nothing here reads a clock, a model or the store, which is why a recorded log replays exactly.
+`Floor` decides when, `Presence` decides who, and this joins them to the memory and the prompt.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from byname.configs.language import load_language
+from byname.memchunks.access import Company, may_caption
+from byname.memchunks.records import Audience, Person, Reply, Speaker, Turn, narrowest
+from byname.models.dialog import Message
+from byname.processes import messages as m
+from byname.processes.interaction.floor import (
+    Exchange,
+    Finished,
+    Floor,
+    Phase,
+    Sounded,
+    Steps,
+    Store,
+    Understand,
+)
+from byname.processes.interaction.history import Entry, History
+from byname.processes.interaction.prompt import build_prompt
+from byname.processes.retrieval.presence import Naming, Presence
+
+Actions = Iterator[m.Action]
+
+SHARED_CACHE = "anyone"  # for those whose prompt holds little, and who may not speak again
+
+
+@dataclass
+class _Draft:
+    """What is known of an exchange, besides its place on the floor."""
+
+    exchange: Exchange
+    naming: Naming
+    company: Company
+    chunks: m.Recalled | None = None
+    recalled: float = 0
+    sources: Audience = Audience.PRIVATE
+    saved: bool = False
+
+
+class Conversation:
+    def __init__(self, setup: m.Setup) -> None:
+        self._started = setup.started
+        self._rules = rules = setup.rules
+        self._sayings = load_language(rules.language).sayings
+        self._floor = Floor(setup.id, rules)
+        self._presence = Presence(setup)
+        self._history = History(rules.budgets.history, rules.timing.dialog_gap)
+        self._drafts: dict[str, _Draft] = {}
+        self._unclassified: dict[str, m.TurnEnded] = {}
+        self._between_turns: tuple[int, str, Company] | None = None  # the recall that is under way
+
+    @property
+    def deadline(self) -> float | None:
+        """When a `Tick` is next due. None if nobody is talking or waiting."""
+        return self._floor.deadline
+
+    def awaits(self, take: int) -> bool:
+        """Whether anything made for this take is still wanted."""
+        return self._floor.find(take) is not None
+
+    def handle(self, event: m.Event, now: float) -> list[m.Action]:
+        return [
+            *self._follow(self._react(event, now), now),
+            *self._follow(self._floor.advance(now), now),
+        ]
+
+    def _react(self, event: m.Event, now: float) -> Steps:
+        match event:
+            case m.Joined(source):
+                self._presence.join(source)
+            case m.Vouched(source, person):
+                self._presence.vouch(source, person)
+                if person:
+                    naming = self._presence.identify(source, "", "", None, now)
+                    yield self._look_ahead(naming.speaker, source, now)
+            case m.Left(source):
+                yield from self._floor.left(source, now)
+                self._presence.leave(source)
+            case m.Sound():
+                yield from self._floor.sound(event, now)
+            case m.Typed(source, text):
+                yield from self._floor.typed(source, text, now)
+            case m.Heard():
+                yield from self._floor.heard(event, now)
+            case m.Recalled():
+                yield from self._recalled(event, now)
+            case m.Voiced() | m.Composed():
+                self._floor.composed(event, now)
+            case m.Stored():
+                yield from self._stored(event, now)
+            case m.Classified():
+                yield from self._classified(event, now)
+            case m.Played():
+                yield from self._floor.played(event, now)
+            case m.Dated(at):
+                self._started = at - timedelta(seconds=now)
+            case m.Failed(reason):
+                yield m.Notice(reason)
+            case m.Closing():
+                yield from self._floor.close(now)
+
+    def _follow(self, steps: Steps, now: float) -> Actions:
+        for step in steps:
+            match step:
+                case Understand(exchange):
+                    yield from self._understand(exchange, now)
+                case Store(exchange):
+                    yield from self._store(self._drafts[exchange.id], now)
+                case Sounded(exchange):
+                    yield _latency(self._drafts[exchange.id], now)
+                case Finished(exchange):
+                    if draft := self._drafts.pop(exchange.id, None):
+                        yield from self._finished(draft, now)
+                case _:
+                    yield step
+
+    def _understand(self, exchange: Exchange, now: float) -> Actions:
+        source, text = exchange.source, exchange.text
+        naming = self._presence.identify(source, exchange.id, text, exchange.heard, now)
+        company = self._presence.company(naming.speaker, source, now)
+        self._drafts[exchange.id] = _Draft(exchange, naming, company)
+        yield m.Caption(exchange.id, source, naming.speaker.person.name, text)
+        # A preview that cannot yet name the speaker would prefill a prompt for nobody.
+        if exchange.phase is Phase.DRAFTING or (naming.witnessed and naming.speaker.sure):
+            yield m.Recall(exchange.take, text, company, self._wall_time(now))
+
+    def _recalled(self, chunks: m.Recalled, now: float) -> Actions:
+        if self._between_turns and self._between_turns[0] == chunks.take:
+            _, source, company = self._between_turns
+            yield m.ChunkChanged(source, 1, chunks.level1.text)
+            yield m.Prefill(self._prompt(chunks, company, "", now)[0], _cache(company.speaker))
+            return
+        exchange = self._floor.find(chunks.take)
+        if exchange is None or (draft := self._drafts.get(exchange.id)) is None:
+            return
+        company, cache = draft.company, _cache(draft.company.speaker)
+        if exchange.phase is Phase.SPEAKING:
+            settled = exchange.text.rpartition(" ")[0]  # the last word is often cut in half
+            yield m.Prefill(self._prompt(chunks, company, settled, now)[0], cache)
+        elif exchange.phase is Phase.DRAFTING:
+            prompt, draft.sources = self._prompt(chunks, company, exchange.text, now)
+            draft.chunks, draft.recalled = chunks, now
+            name = company.speaker.person.name
+            opening = self._sayings.enrolled.format(name=name) if draft.naming.enrols else ""
+            yield m.Compose(exchange.take, prompt, cache, opening)
+
+    def _prompt(
+        self, chunks: m.Recalled, company: Company, text: str, now: float
+    ) -> tuple[tuple[Message, ...], Audience]:
+        """The prompt, and the narrowest audience of what it holds besides the turn."""
+        entries = self._history.for_prompt(company, now)
+        history = [message for entry in entries for message in entry.messages()]
+        prompt = build_prompt(self._rules, chunks.level1.text, history, chunks.level2.text, text)
+        audiences = (chunks.level1.audience, chunks.level2.audience, *(e.widest for e in entries))
+        return prompt, narrowest(*audiences)
+
+    def _store(self, draft: _Draft, now: float) -> Actions:
+        exchange, speaker = draft.exchange, draft.naming.speaker
+        self._presence.note(exchange.source, draft.naming, now)
+        witnesses = frozenset(person.id for person in draft.company.others)
+        self._history.add(
+            Entry(exchange.id, speaker.person.id, exchange.text, now, witnesses, draft.sources)
+        )
+        turn = Turn(exchange.id, speaker, exchange.text, self._wall_time(exchange.began))
+        yield m.Remember(turn, draft.naming.learn)
+        if draft.chunks:
+            yield m.ChunkChanged(exchange.source, 1, draft.chunks.level1.text)
+            yield m.ChunkChanged(exchange.source, 2, draft.chunks.level2.text)
+
+    def _stored(self, stored: m.Stored, now: float) -> Steps:
+        if (draft := self._drafts.get(stored.turn)) is None:
+            return
+        exchange = draft.exchange
+        if stored.person is None:
+            yield from self._floor.retake(exchange)
+            yield m.Compose(exchange.take, (), SHARED_CACHE, self._sayings.not_saved)
+        else:
+            yield self._acknowledge(draft, stored.person)
+        self._floor.release(exchange, now)
+
+    def _acknowledge(self, draft: _Draft, person: Person) -> m.TurnEnded:
+        if draft.naming.enrols:
+            self._presence.stored(person)
+        exchange, speaker = draft.exchange, replace(draft.naming.speaker, person=person)
+        draft.saved, draft.naming = True, replace(draft.naming, speaker=speaker)
+        ended = m.TurnEnded(
+            exchange.id,
+            exchange.source,
+            speaker,
+            draft.naming.matches,
+            exchange.text,
+            exchange.began,
+            exchange.spoke,
+        )
+        self._unclassified[exchange.id] = ended
+        return ended
+
+    def _classified(self, classified: m.Classified, now: float) -> Actions:
+        if entry := self._history.find(classified.turn):
+            entry.audience = classified.audience
+        if turn := self._unclassified.pop(classified.turn, None):
+            text = turn.text if may_caption(classified.audience) else None
+            yield m.Overheard(turn.turn, turn.source, turn.speaker.person.name, text)
+            if not self._drafts:  # its reply is over already
+                yield self._look_ahead(turn.speaker, turn.source, now)
+
+    def _finished(self, draft: _Draft, now: float) -> Actions:
+        exchange = draft.exchange
+        if Phase.STORING not in exchange.entered:
+            yield m.Caption(exchange.id, exchange.source, None, "")
+            return
+        played, interrupted = exchange.reply.heard(), not exchange.reply.over
+        self._history.answer(exchange.id, played, interrupted=interrupted)
+        start = now if exchange.sounded is None else exchange.sounded
+        yield m.ReplyEnded(exchange.id, played, start, now, interrupted)
+        if draft.saved and played:
+            entry = self._history.find(exchange.id)
+            audience = entry.widest if entry else Audience.PRIVATE
+            yield m.RememberReply(Reply(exchange.id, played, interrupted, audience))
+        if draft.saved and not interrupted and exchange.id not in self._unclassified:
+            yield self._look_ahead(draft.naming.speaker, exchange.source, now)
+
+    def _look_ahead(self, speaker: Speaker, source: str, now: float) -> m.Recall:
+        """Refresh Level 1 and prefill it with the history, while nobody is waiting."""
+        company = self._presence.company(speaker, source, now)
+        take = self._floor.new_take()
+        self._between_turns = (take, source, company)
+        return m.Recall(take, "", company, self._wall_time(now))
+
+    def _wall_time(self, now: float) -> datetime:
+        return self._started + timedelta(seconds=now)
+
+
+def _cache(speaker: Speaker) -> str:
+    return speaker.person.id if speaker.sure and speaker.person.name else SHARED_CACHE
+
+
+def _latency(draft: _Draft, now: float) -> m.Latency:
+    exchange = draft.exchange
+    voiced = exchange.reply.ready_at
+    marks = {
+        "": exchange.spoke,
+        "pause": exchange.entered.get(Phase.HEARING, exchange.spoke),
+        "recognition": exchange.entered[Phase.DRAFTING],
+        "memory": draft.recalled,
+        # Replayed faster than life, the models take none of the session's time.
+        "model": max(voiced - exchange.reply.fragments[0].synthesis, draft.recalled),
+        "speech": voiced,
+        "release": now,
+    }
+    stages = {
+        stage: round(1000 * (end - start)) for (_, start), (stage, end) in pairwise(marks.items())
+    }
+    return m.Latency(exchange.id, stages)

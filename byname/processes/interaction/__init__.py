@@ -1,0 +1,1 @@
+"""Interaction: holds the floor and streams the reply."""

@@ -1,0 +1,350 @@
+"""Turn-taking, as a pure state machine: `(event, now) -> actions`.
+
+Each turn and its reply is one *exchange*, which goes through these phases:
+
+    SPEAKING  the person talks; their words so far are previewed
+    HEARING   they have paused, and all of it is being recognised
+    DRAFTING  a reply is being made, on the chance that they have finished
+    STORING   they have: the pause was long enough, and the reply can start
+    QUEUED    the turn is on disk, and the reply waits for nobody to be talking
+    PLAYING   the reply has the floor
+    HELD      someone talks over it, and it waits to learn why
+
+Speech that resumes before STORING joins the same turn and starts a new take. Sound with no words,
+the agent's own echo and a backchannel are dismissed, and a held reply carries on. Anything else
+interrupts it. Every phase has a deadline, so no lost message can leave an exchange waiting.
+
+The floor knows nothing of identity or memory. It asks for those with the four signals below.
+"""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from byname.configs.language import load_language, words
+from byname.configs.settings import Rules
+from byname.models.activity import FRAME
+from byname.models.arrays import RATE
+from byname.processes.interaction.cues import is_backchannel, is_echo, silence_needed
+from byname.processes.interaction.playback import Playback
+from byname.processes.interaction.utterance import Utterance
+from byname.processes.messages import (
+    Action,
+    Composed,
+    Drop,
+    Heard,
+    Hold,
+    Notice,
+    Play,
+    Played,
+    Saying,
+    Sound,
+    Voiced,
+)
+
+ONSET, OFFSET = 0.5, 0.35  # Silero's own thresholds for the start and the end of speech
+SHORTEST = 0.06  # seconds of speech; less is a click
+YIELD_AFTER = 0.19  # seconds of speech over a reply, which a cough rarely reaches
+ECHO_TAIL = 0.4  # seconds for which a room and a network still carry a reply that has ended
+MOST_EXCHANGES = 12
+
+
+class Phase(Enum):
+    SPEAKING = auto()
+    HEARING = auto()
+    DRAFTING = auto()
+    STORING = auto()
+    QUEUED = auto()
+    PLAYING = auto()
+    HELD = auto()
+
+
+DEADLINES = {  # seconds without progress
+    Phase.SPEAKING: 0.5,
+    Phase.HEARING: 30,
+    Phase.DRAFTING: 30,
+    Phase.STORING: 10,
+    Phase.QUEUED: 90,
+    Phase.PLAYING: 30,
+    Phase.HELD: 60,
+}
+OPEN = (Phase.SPEAKING, Phase.HEARING, Phase.DRAFTING)
+
+
+@dataclass(eq=False)
+class Exchange:
+    id: str
+    source: str
+    take: int
+    began: float
+    spoke: float  # when the person was last heard
+    utterance: Utterance | None = None  # None if typed
+    phase: Phase = Phase.SPEAKING
+    deadline: float = 0
+    entered: dict[Phase, float] = field(default_factory=dict)
+    sealed: bool = False  # no more speech can join
+    listening: bool = False
+    over: Playback | None = None  # the reply that was in the air when the person began
+    heard: Heard | None = None
+    text: str = ""
+    quiet_enough: float = 0  # when the pause will have ended the turn
+    reply: Playback = field(default_factory=Playback)
+    sounded: float | None = None  # when the reply began
+
+    def enter(self, phase: Phase, now: float) -> None:
+        self.phase, self.deadline, self.entered[phase] = phase, now + DEADLINES[phase], now
+
+
+@dataclass(frozen=True)
+class Understand:
+    """There are words: prepare for them, and compose a reply if the exchange is DRAFTING."""
+
+    exchange: Exchange
+
+
+@dataclass(frozen=True)
+class Store:
+    """The turn has ended: store it, then call `release`."""
+
+    exchange: Exchange
+
+
+@dataclass(frozen=True)
+class Sounded:
+    """The reply has begun."""
+
+    exchange: Exchange
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The exchange is over, in whatever phase it was."""
+
+    exchange: Exchange
+
+
+Steps = Iterator[Action | Understand | Store | Sounded | Finished]
+
+
+class Floor:
+    def __init__(self, session: str, rules: Rules) -> None:
+        self._session = session
+        self._timing = rules.timing
+        self._language = load_language(rules.language)
+        self._takes = itertools.count(1)
+        self._exchanges: list[Exchange] = []
+        self._consumed: dict[str, int] = {}  # the end of each source's last turn
+        self._echo: tuple[Playback, float] | None = None  # the last reply, and when it dies away
+
+    @property
+    def deadline(self) -> float | None:
+        """When `advance` next has something to do."""
+        drafted = (e.quiet_enough for e in self._in(Phase.DRAFTING) if e.reply.ready)
+        return min((*(e.deadline for e in self._exchanges), *drafted), default=None)
+
+    def new_take(self) -> int:
+        return next(self._takes)
+
+    def find(self, take: int) -> Exchange | None:
+        return next((e for e in self._exchanges if e.take == take), None)
+
+    def sound(self, sound: Sound, now: float) -> Steps:
+        exchange = self._open_at(sound.source)
+        speaking = exchange is not None and exchange.phase is Phase.SPEAKING
+        if sound.speech < (OFFSET if speaking else ONSET):
+            if exchange and speaking:
+                yield from self._pause(exchange, sound.end, now)
+            return
+        if exchange is None:
+            if len(self._exchanges) >= MOST_EXCHANGES:
+                return
+            exchange = self._begin_speech(sound, now)
+        elif not speaking:
+            yield from self._resume(exchange)
+        yield from self._extend(exchange, sound.end, now)
+
+    def typed(self, source: str, text: str, now: float) -> Steps:
+        if len(self._exchanges) >= MOST_EXCHANGES:
+            yield Notice("Too many messages are waiting, so the last one was not taken.")
+            return
+        exchange = self._begin(source, now, now)
+        exchange.text, exchange.sealed = text, True
+        exchange.enter(Phase.DRAFTING, now)
+        yield from self._interrupt()
+        yield Understand(exchange)
+
+    def left(self, source: str, now: float) -> Steps:
+        if exchange := self._open_at(source):
+            yield from self._seal(exchange, now)
+        self._consumed.pop(source, None)
+
+    def heard(self, heard: Heard, now: float) -> Steps:
+        exchange = self.find(heard.take)
+        if exchange is None or exchange.utterance is None or not exchange.listening:
+            return
+        exchange.listening = False
+        paused = exchange.phase is Phase.HEARING
+        text = f"{exchange.utterance.settled} {heard.text}".strip()
+        if not words(text) and Phase.DRAFTING in exchange.entered:
+            text = exchange.text  # noise that joined a turn must not wipe out its words
+        if not self._takes_floor(exchange, text):
+            if paused:
+                yield from self._finish(exchange)
+            return
+        exchange.heard, exchange.text = heard, text
+        if paused:
+            wait = silence_needed(text, heard.finished, self._timing, self._language)
+            exchange.quiet_enough = now if exchange.sealed else exchange.spoke + wait
+            exchange.enter(Phase.DRAFTING, now)
+        yield from self._interrupt()
+        yield Understand(exchange)
+
+    def composed(self, event: Voiced | Composed, now: float) -> None:
+        if exchange := self.find(event.take):
+            exchange.reply.add(event, now)
+
+    def release(self, exchange: Exchange, now: float) -> None:
+        exchange.enter(Phase.QUEUED, now)
+
+    def retake(self, exchange: Exchange) -> Steps:
+        """Discard the reply so far."""
+        yield Drop(exchange.take)
+        exchange.take, exchange.reply, exchange.listening = self.new_take(), Playback(), False
+
+    def played(self, played: Played, now: float) -> Steps:
+        if exchange := self.find(played.take):
+            before = exchange.reply.begun()
+            exchange.reply.seconds = played.seconds
+            exchange.deadline = now + DEADLINES[exchange.phase]
+            if exchange.sounded is None:
+                exchange.sounded = now
+                yield Sounded(exchange)
+            if exchange.reply.begun() != before:
+                yield Saying(exchange.id, exchange.reply.begun())
+
+    def close(self, now: float) -> Steps:
+        """Keep the words that were recognised, and end every reply."""
+        for exchange in list(self._exchanges):
+            if exchange.phase in OPEN and exchange.text:
+                yield from self._store(exchange, now)
+            yield from self._finish(exchange)
+
+    def advance(self, now: float) -> Steps:
+        """Make the moves that follow from the state and the time. Called after every event."""
+        for exchange in list(self._exchanges):
+            drafted = exchange.phase is Phase.DRAFTING and exchange.reply.ready
+            if drafted and now >= exchange.quiet_enough:
+                yield from self._store(exchange, now)
+            elif now >= exchange.deadline:
+                yield from self._expire(exchange, now)
+        while True:
+            yield from self._give_floor(now)
+            over = [e for e in self._in(Phase.PLAYING, Phase.HELD) if e.reply.over]
+            if not over:
+                return
+            self._echo = (over[0].reply, now + ECHO_TAIL)
+            yield from self._finish(over[0])
+
+    def _in(self, *phases: Phase) -> list[Exchange]:
+        return [exchange for exchange in self._exchanges if exchange.phase in phases]
+
+    def _open_at(self, source: str) -> Exchange | None:
+        return next((e for e in self._in(*OPEN) if e.source == source and not e.sealed), None)
+
+    def _begin(self, source: str, began: float, now: float) -> Exchange:
+        take = self.new_take()
+        self._exchanges.append(Exchange(f"{self._session}-{take}", source, take, began, now))
+        return self._exchanges[-1]
+
+    def _begin_speech(self, sound: Sound, now: float) -> Exchange:
+        exchange = self._begin(sound.source, max(now - FRAME / RATE, 0), now)
+        earliest = self._consumed.get(sound.source, 0)
+        exchange.utterance = Utterance.opening(sound.source, sound.end, earliest)
+        if sounding := self._in(Phase.PLAYING, Phase.HELD):
+            exchange.over = sounding[0].reply
+        elif self._echo and now < self._echo[1]:
+            exchange.over = self._echo[0]
+        return exchange
+
+    def _resume(self, exchange: Exchange) -> Steps:
+        if exchange.phase is Phase.DRAFTING and exchange.utterance:
+            exchange.utterance.settle(exchange.text)
+        yield from self.retake(exchange)
+
+    def _extend(self, exchange: Exchange, frame_end: int, now: float) -> Steps:
+        utterance = exchange.utterance
+        assert utterance is not None
+        utterance.extend(frame_end)
+        exchange.spoke = now
+        exchange.enter(Phase.SPEAKING, now)
+        if utterance.seconds >= self._timing.longest_turn:
+            yield from self._seal(exchange, now)
+        elif utterance.wants_preview and not exchange.listening:
+            exchange.listening = True
+            yield utterance.listen(exchange.take, frame_end, paused=False)
+
+    def _pause(self, exchange: Exchange, until: int, now: float) -> Steps:
+        assert exchange.utterance is not None
+        if exchange.utterance.voiced < SHORTEST:
+            yield from self._finish(exchange)
+            return
+        yield from self.retake(exchange)
+        exchange.listening = True
+        exchange.enter(Phase.HEARING, now)
+        yield exchange.utterance.listen(exchange.take, until, paused=True)
+
+    def _seal(self, exchange: Exchange, now: float) -> Steps:
+        assert exchange.utterance is not None
+        exchange.sealed, exchange.quiet_enough = True, now
+        self._consumed[exchange.source] = exchange.utterance.end
+        if exchange.phase is Phase.SPEAKING:
+            yield from self._pause(exchange, exchange.utterance.end, now)
+
+    def _takes_floor(self, exchange: Exchange, text: str) -> bool:
+        if not words(text):
+            return False
+        if (reply := exchange.over) is None:
+            return True
+        # The end of a question invites a "yeah", or one of its own words, as the answer.
+        asked = reply.complete and reply.begun().endswith("?")
+        if asked and reply.over and len(words(text)) == 1:
+            return True
+        backchannel = is_backchannel(text, self._language) and not (asked or reply.over)
+        return not (backchannel or is_echo(text, reply.begun()))
+
+    def _interrupt(self) -> Steps:
+        for exchange in self._in(Phase.PLAYING, Phase.HELD):
+            yield from self._finish(exchange)
+
+    def _store(self, exchange: Exchange, now: float) -> Steps:
+        if exchange.utterance and not exchange.sealed:
+            self._consumed[exchange.source] = exchange.utterance.end
+        exchange.enter(Phase.STORING, now)
+        yield Store(exchange)
+
+    def _expire(self, exchange: Exchange, now: float) -> Steps:
+        if exchange.phase is Phase.SPEAKING and exchange.utterance:  # the frames have stopped
+            yield from self._pause(exchange, exchange.utterance.end, now)
+            return
+        yield Notice(f"A reply was given up, having been stuck {exchange.phase.name.lower()}.")
+        if exchange.phase in OPEN and exchange.text:
+            yield from self._store(exchange, now)
+        yield from self._finish(exchange)
+
+    def _give_floor(self, now: float) -> Steps:
+        talking = self._in(Phase.SPEAKING, Phase.HEARING)
+        insistent = any(e.utterance and e.utterance.voiced >= YIELD_AFTER for e in talking)
+        waiting = self._in(Phase.PLAYING, Phase.HELD) or self._in(Phase.QUEUED)
+        match waiting:
+            case [Exchange(phase=Phase.PLAYING) as first, *_] if insistent:
+                first.enter(Phase.HELD, now)
+                yield Hold(first.take)
+            case [Exchange(phase=Phase.HELD | Phase.QUEUED) as first, *_] if not talking:
+                first.enter(Phase.PLAYING, now)
+                yield Play(first.take)
+
+    def _finish(self, exchange: Exchange) -> Steps:
+        self._exchanges.remove(exchange)
+        yield Drop(exchange.take)
+        yield Finished(exchange)

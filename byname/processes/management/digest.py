@@ -1,0 +1,65 @@
+"""Turns a stored turn into facts, and classifies it.
+
+A turn waits on disk with no audience until this has committed, so the work survives a crash, and
+doing it twice changes nothing.
+"""
+
+from collections.abc import Iterator
+
+from byname.configs.language import Language
+from byname.memchunks import turns
+from byname.memchunks.database import Database
+from byname.memchunks.records import Audience, Basis
+from byname.models.embedder import Embedder
+from byname.processes.management.privacy import Classifier
+from byname.processes.messages import Classified
+from byname.processes.retrieval.introductions import introduction
+
+SECRECY_REACHES = 120  # seconds, to the speaker's turn before and their turn after
+
+
+class Digester:
+    def __init__(self, database: Database, embedder: Embedder, language: Language) -> None:
+        self._database = database
+        self._embedder = embedder
+        self._language = language
+        self._classifier = Classifier(embedder, language)
+
+    def pending(self) -> list[str]:
+        with self._database.read() as db:
+            return turns.undigested(db)
+
+    def digest(self, turn_id: str) -> list[Classified]:
+        with self._database.read() as db:
+            turn, *before = turns.with_previous(db, turn_id, SECRECY_REACHES)
+        if any(self._classifier.asks_secrecy(previous.text) for previous in before):
+            audience = Audience.PRIVATE
+        else:
+            audience = self._classifier.audience(turn.text, self._language.sentences(turn.text))
+        hushed = before if self._classifier.asks_secrecy(turn.text) else []
+        # Doubt about who spoke never becomes a fact.
+        said = [] if turn.basis is Basis.DOUBTFUL else statements(turn.text, self._language)
+        found = [self._fact(text) for text in said]
+        with self._database.write() as db:
+            turns.add_digest(db, turn, audience, found)
+            for previous in hushed:
+                turns.make_private(db, previous.id)
+        return [
+            Classified(turn.id, audience),
+            *(Classified(p.id, Audience.PRIVATE) for p in hushed),
+        ]
+
+    def _fact(self, text: str) -> turns.NewFact:
+        (vector,) = self._embedder.embed([text])
+        return turns.NewFact(
+            text, self._language.is_about_speaker(text), self._embedder.name, vector
+        )
+
+
+def statements(text: str, language: Language) -> Iterator[str]:
+    """The sentences that tell us something: no questions, requests, greetings or names."""
+    for sentence in language.sentences(text):
+        named = introduction(sentence, language)
+        told = language.told(named.rest if named else sentence)
+        if told and language.content_words(told) and (len(told.split()) >= 2 or not told.isascii()):
+            yield told[0].upper() + told[1:] + ("." if told[-1].isalnum() else "")

@@ -1,0 +1,292 @@
+"""Everything that passes between the parts of a session.
+
+An *event* is something that happened: sound, a model's result, the store's answer, playback. An
+*action* is what `Conversation` decided about it: a request to a process, or news for people.
+
+A *take* is one attempt at answering a turn. Speech that resumes starts a new take, and whatever
+arrives for an old one is dropped. A *source* is one microphone or keyboard. Times are seconds from
+the session's start, and positions in a source's audio are samples.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from byname.configs.settings import Rules
+from byname.memchunks.access import Company
+from byname.memchunks.chunks import Chunk
+from byname.memchunks.records import Audience, Person, Reply, Speaker, Turn, Voiceprint
+from byname.models.catalogue import VoiceThresholds
+from byname.models.dialog import Message
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a session's decisions depend on, besides its events."""
+
+    id: str
+    started: datetime
+    rules: Rules
+    thresholds: VoiceThresholds | None  # None where voices cannot be told apart
+
+
+@dataclass(frozen=True)
+class Match:
+    """How like a person's template a clip is, and how like it would have to be."""
+
+    person: Person
+    score: float
+    needed: float
+
+
+# Events from the runtime
+
+
+@dataclass(frozen=True)
+class Joined:
+    source: str
+
+
+@dataclass(frozen=True)
+class Vouched:
+    """The operator says who is at this source now. None is someone unknown."""
+
+    source: str
+    person: Person | None
+
+
+@dataclass(frozen=True)
+class Left:
+    source: str
+
+
+@dataclass(frozen=True)
+class Sound:
+    source: str
+    end: int
+    speech: float  # the probability that the frame which ends here is speech
+
+
+@dataclass(frozen=True)
+class Typed:
+    source: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Played:
+    take: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Dated:
+    """The time of day, which jumps with daylight saving, sleep and a transcript's lines."""
+
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Tick:
+    """A deadline has come."""
+
+
+@dataclass(frozen=True)
+class Closing:
+    """The session is about to end."""
+
+
+# Events from the processes
+
+
+@dataclass(frozen=True)
+class Heard:
+    take: int
+    text: str
+    finished: float | None = None  # by the sound of it, where that was judged
+    voice: Voiceprint | None = None
+    matches: tuple[Match, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recalled:
+    take: int
+    level1: Chunk
+    level2: Chunk
+
+
+@dataclass(frozen=True)
+class Voiced:
+    """One more fragment of the reply is ready to play."""
+
+    take: int
+    text: str
+    seconds: float
+    synthesis: float  # how long it took to make
+
+
+@dataclass(frozen=True)
+class Composed:
+    """The reply has no more fragments."""
+
+    take: int
+
+
+@dataclass(frozen=True)
+class Stored:
+    turn: str
+    person: Person | None  # the speaker as now stored; None if the write failed
+
+
+@dataclass(frozen=True)
+class Classified:
+    turn: str
+    audience: Audience
+
+
+@dataclass(frozen=True)
+class Failed:
+    reason: str
+
+
+# Requests
+
+
+@dataclass(frozen=True)
+class Listen:
+    take: int
+    source: str
+    start: int  # of the sound to recognise
+    onset: int  # of the speech, for the voiceprint
+    end: int
+    voiced: float  # seconds of speech since the onset
+    paused: bool  # or the person is still talking
+
+
+@dataclass(frozen=True)
+class Recall:
+    take: int
+    text: str
+    company: Company
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Prefill:
+    prompt: tuple[Message, ...]
+    cache: str
+
+
+@dataclass(frozen=True)
+class Compose:
+    take: int
+    prompt: tuple[Message, ...]  # empty where the opening is all there is to say
+    cache: str
+    opening: str = ""
+
+
+@dataclass(frozen=True)
+class Play:
+    take: int
+
+
+@dataclass(frozen=True)
+class Hold:
+    take: int
+
+
+@dataclass(frozen=True)
+class Drop:
+    take: int
+
+
+@dataclass(frozen=True)
+class Remember:
+    turn: Turn
+    voiceprints: tuple[Voiceprint, ...]  # to learn from; a stranger's enrol them
+
+
+@dataclass(frozen=True)
+class RememberReply:
+    reply: Reply
+
+
+# News
+
+
+@dataclass(frozen=True)
+class Caption:
+    """A turn so far, for its own source. No text withdraws it."""
+
+    turn: str
+    source: str
+    name: str | None
+    text: str
+
+
+@dataclass(frozen=True)
+class TurnEnded:
+    """The turn is on disk."""
+
+    turn: str
+    source: str
+    speaker: Speaker
+    matches: tuple[Match, ...]
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Overheard:
+    """A turn for the room's other sources. A private one has no text."""
+
+    turn: str
+    source: str
+    name: str | None
+    text: str | None
+
+
+@dataclass(frozen=True)
+class ChunkChanged:
+    source: str
+    level: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Saying:
+    """The reply, to the end of the fragment that is playing."""
+
+    turn: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Latency:
+    """Milliseconds from the end of the turn to the reply's first sound, by stage."""
+
+    turn: str
+    stages: dict[str, int]
+
+
+@dataclass(frozen=True)
+class ReplyEnded:
+    turn: str
+    text: str
+    start: float
+    end: float
+    interrupted: bool
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+Input = Joined | Vouched | Left | Sound | Typed | Played | Dated | Tick | Closing
+Result = Heard | Recalled | Voiced | Composed | Stored | Classified | Failed
+Event = Input | Result
+
+Request = Listen | Recall | Prefill | Compose | Play | Hold | Drop | Remember | RememberReply
+News = Caption | TurnEnded | Overheard | ChunkChanged | Saying | Latency | ReplyEnded | Notice
+Action = Request | News

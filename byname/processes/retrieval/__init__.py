@@ -1,0 +1,1 @@
+"""Retrieval: who is speaking, what did they say, and what is relevant?"""

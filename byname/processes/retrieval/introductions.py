@@ -1,0 +1,60 @@
+"""Finds the name in "my name is Ann"."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import takewhile
+
+from byname.configs.language import Language, any_of, words
+from byname.memchunks.records import LONGEST_NAME
+
+NAME = re.compile(r"[^\W\d_]+(?:(?:['-]|\.? )[^\W\d_]+){0,3}")
+
+
+@dataclass(frozen=True)
+class Introduction:
+    name: str
+    rest: str  # of the sentence
+
+
+def introduced_name(text: str, language: Language) -> str | None:
+    found = (introduction(sentence, language) for sentence in language.sentences(text))
+    return next((one.name for one in found if one), None)
+
+
+def introduction(sentence: str, language: Language) -> Introduction | None:
+    forms = language.introductions
+    # It opens the sentence or a clause, which "he thinks my name is Bob" does not.
+    lead = rf"(?:^|[,;] )(?:{any_of(language.lead_ins)}\W+)*"
+    sure, possible = any_of(forms.sure), any_of(forms.possible)
+    sentence = sentence.replace("’", "'")
+    for opening in re.finditer(rf"(?i){lead}(?:(?P<sure>{sure})|{possible}),? ", sentence):
+        after = sentence[opening.end() :]
+        # "It's Leeds" answers a question, where "Hello, it's Ann" names the speaker.
+        bare = re.fullmatch(rf"(?i){any_of(forms.after_greeting)} ", opening[0])
+        if not bare and (name := _name(after, language, sure=bool(opening["sure"]))):
+            cased = name.title() if name.islower() or name.isupper() else name
+            rest = sentence[: opening.start()] + after[len(name) :]
+            return Introduction(cased, rest.lstrip(" ,;."))
+    return None
+
+
+def sound_alike(one: str, other: str) -> bool:
+    """Whether two names may be one, as a recogniser spells it twice: Ann and Anne."""
+    first, second = (" ".join(words(name)[:1]) for name in (one, other))
+    return SequenceMatcher(None, first, second).ratio() >= 0.7
+
+
+def _name(text: str, language: Language, *, sure: bool) -> str | None:
+    """The name that the text opens with, if the clause holds nothing else."""
+    forms = language.introductions
+    clause = re.split(r"[,;:?!]", text)[0].rstrip(".").split()
+    parts = list(takewhile(lambda part: part.lower() not in forms.after_name, clause))
+    name = " ".join(parts)
+    if len(name) > LONGEST_NAME or not NAME.fullmatch(name) or name.endswith("'s") or "'s " in name:
+        return None
+    capitals = all(part[0].isupper() for part in parts) and not text.isupper()
+    if sure and capitals:
+        return name
+    ordinary = not forms.not_names.isdisjoint(words(name)) or not language.content_words(name)
+    return name if (sure or capitals) and not ordinary else None

@@ -1,0 +1,87 @@
+"""The retrieval process: runs the models that listen, and searches the memory."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from byname.configs.settings import Rules
+from byname.errors import BynameError
+from byname.memchunks import people
+from byname.memchunks.database import Database
+from byname.memchunks.records import Voiceprint
+from byname.memchunks.search import Search
+from byname.models.arrays import Audio
+from byname.models.loading import Hearing, Voiceprints
+from byname.processes.messages import Failed, Heard, Listen, Match, Recall, Result
+from byname.processes.process import Process
+from byname.processes.retrieval.recall import fill, recall
+from byname.processes.retrieval.voices import compare, take_voiceprint
+from byname.processes.scheduler import Priority, Scheduler
+
+RECALL_DEADLINE = 1.0  # seconds, after which an answer without memory beats more silence
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A request to listen, with the audio that it names."""
+
+    request: Listen
+    sound: Audio
+    speech: Audio
+
+
+class Retrieval(Process[Clip | Recall]):
+    def __init__(
+        self,
+        post: Callable[[Result], None],
+        scheduler: Scheduler,
+        hearing: Hearing | None,
+        database: Database,
+        search: Search,
+        rules: Rules,
+    ) -> None:
+        super().__init__(post)
+        self._scheduler = scheduler
+        self._hearing = hearing
+        self._database = database
+        self._search = search
+        self._rules = rules
+
+    async def serve(self, request: Clip | Recall) -> None:
+        if isinstance(request, Clip):
+            priority = Priority.REPLY if request.request.paused else Priority.PERCEPTION
+            self.post(await self._scheduler.run(priority, partial(self._listen, request)))
+            return
+        try:
+            # A search takes milliseconds on one core, so it does not queue for them.
+            async with asyncio.timeout(RECALL_DEADLINE):
+                found = await asyncio.to_thread(
+                    recall, request, self._database, self._search, self._rules
+                )
+        except (TimeoutError, BynameError) as error:
+            self.post(Failed(str(error) or "The memory was too slow, so a reply went without it."))
+            found = fill(request, self._rules)
+        self.post(found)
+
+    def _listen(self, clip: Clip) -> Heard:
+        hearing, request = self._hearing, clip.request
+        assert hearing is not None
+        text = hearing.recogniser.transcribe(clip.sound)
+        finished = None
+        # A question mark settles it, and spares the reply this model's time.
+        if text and request.paused and hearing.end_of_turn and not text.endswith("?"):
+            finished = hearing.end_of_turn.finished(clip.sound)
+        if hearing.voiceprints is None:
+            return Heard(request.take, text, finished)
+        return Heard(request.take, text, finished, *self._whose(clip, hearing.voiceprints))
+
+    def _whose(
+        self, clip: Clip, voiceprints: Voiceprints
+    ) -> tuple[Voiceprint | None, tuple[Match, ...]]:
+        voice = take_voiceprint(voiceprints, clip.speech, clip.request.voiced)
+        if voice is None:
+            return None, ()
+        with self._database.read() as db:
+            templates = people.templates(db, voiceprints.name)
+        return voice, compare(voice, templates, voiceprints.thresholds)

@@ -1,0 +1,46 @@
+"""Whose voice is this? A name needs a threshold and a margin; otherwise it is unknown."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from byname.memchunks.records import Person, Voiceprint
+from byname.models.arrays import Audio
+from byname.models.catalogue import VoiceThresholds
+from byname.models.loading import Voiceprints
+from byname.processes.messages import Match
+
+SHORTEST_TO_NAME = 0.6  # seconds of speech
+SHORTEST_TO_ENROL = 1.2
+
+
+def take_voiceprint(voiceprints: Voiceprints, speech: Audio, seconds: float) -> Voiceprint | None:
+    vector = voiceprints.model.embed(speech)
+    if vector is None or not np.isfinite(vector).all():
+        return None
+    return Voiceprint(tuple(vector.tolist()), seconds)
+
+
+def compare(
+    voice: Voiceprint, templates: Mapping[Person, Voiceprint], thresholds: VoiceThresholds
+) -> tuple[Match, ...]:
+    """Best first. Scores are rounded, so that every machine decides a recorded session alike."""
+    matches = (
+        Match(
+            person,
+            round(float(np.dot(voice.vector, template.vector)), 3),
+            round(thresholds.needed(voice.seconds, template.seconds), 3),
+        )
+        for person, template in templates.items()
+    )
+    return tuple(sorted(matches, key=lambda match: -match.score))
+
+
+def recognise(
+    voice: Voiceprint, matches: Sequence[Match], thresholds: VoiceThresholds
+) -> Match | None:
+    if not matches or voice.seconds < SHORTEST_TO_NAME:
+        return None
+    best, *rest = matches
+    leads = not rest or best.score - rest[0].score >= thresholds.margin
+    return best if leads and best.score >= best.needed else None

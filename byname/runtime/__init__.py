@@ -1,0 +1,1 @@
+"""The media session: clock, audio, recording and replay, transports, server and page."""

@@ -1,0 +1,34 @@
+"""One source's recent audio, and whether each frame of it is speech."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from byname.models.activity import FRAME
+from byname.models.arrays import RATE, Audio
+from byname.runtime.audio import SILENCE, Framer
+
+KEPT = 32 * RATE // FRAME  # frames; the longest turn, with room to spare
+
+
+class Ear:
+    def __init__(self, detect: Callable[[Audio], float]) -> None:
+        self._detect = detect
+        self._framer = Framer(FRAME)
+        self._frames: deque[Audio] = deque(maxlen=KEPT)
+        self._count = 0
+
+    def hear(self, audio: Audio) -> Iterator[tuple[int, float]]:
+        """For each frame that this completes: where it ends, and its probability of speech."""
+        for frame in self._framer.feed(audio):
+            self._frames.append(frame)
+            self._count += 1
+            yield self._count * FRAME, round(self._detect(frame), 3)
+
+    def between(self, start: int, end: int) -> Audio:
+        """To the nearest frames, and as far back as is kept."""
+        oldest = self._count - len(self._frames)
+        first, last = (max(position // FRAME - oldest, 0) for position in (start, end))
+        return np.concatenate([SILENCE, *islice(self._frames, first, last)])

@@ -1,0 +1,51 @@
+"""aiortc, made to connect at once and to touch no address that the user did not choose.
+
+aiortc has no settings for most of this, so its private parts are reached here and nowhere else.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from aiortc import RTCConfiguration, RTCIceServer, RTCPeerConnection, RTCSessionDescription
+from aiortc.jitterbuffer import JitterBuffer
+
+from byname.configs.settings import IceServer
+
+GATHERING = 1  # seconds to wait for a STUN or TURN server, where aioice would wait five
+
+
+def new_connection(servers: Sequence[IceServer]) -> RTCPeerConnection:
+    # Given no list at all, aiortc would call a public STUN server.
+    listed = [RTCIceServer(server.url, server.username, server.password) for server in servers]
+    return RTCPeerConnection(RTCConfiguration(iceServers=listed))
+
+
+async def answer(
+    connection: RTCPeerConnection, offer: str, address: str | None, *, direct: bool
+) -> str:
+    """Answer with media sockets on that one address, or on every interface if it is None."""
+    # With a direct route the browser's own checks tell us where it is. Its candidates would only
+    # have us send packets, and multicast queries, wherever an offer says.
+    unwanted = "candidate:.*|end-of-candidates" if direct else r"candidate:.*\.local .*"
+    offer = re.sub(rf"^a=(?:{unwanted})\r?\n", "", offer, flags=re.MULTILINE)
+    await connection.setRemoteDescription(RTCSessionDescription(offer, "offer"))
+    parts: list[Any] = [*connection.getReceivers(), connection.sctp]
+    for ice in {part.transport.transport.iceGatherer._connection for part in parts if part}:
+        _confine(ice, address)
+    for transceiver in connection.getTransceivers():
+        if transceiver.kind == "audio":
+            # The stock buffer holds back four packets, which is 60 ms on every reply.
+            buffer = JitterBuffer(capacity=8, prefetch=1)
+            vars(transceiver.receiver)["_RTCRtpReceiver__jitter_buffer"] = buffer
+    await connection.setLocalDescription(await connection.createAnswer())
+    return str(connection.localDescription.sdp)
+
+
+def _confine(ice: Any, address: str | None) -> None:
+    gather = ice.get_component_candidates
+
+    async def confined(component: int, addresses: list[str]) -> Any:
+        return await gather(component, [address] if address else addresses, timeout=GATHERING)
+
+    ice.get_component_candidates = confined

@@ -1,0 +1,174 @@
+"""A session: the thin shell around `Conversation`.
+
+It stamps each event with the time, has the conversation decide, and carries each action to the
+process, the player or the people that it is for. Every door drives a session the same way: sound
+in through `hear`, a frame out through `play` on every beat, and news through a callback.
+"""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+from byname.memchunks.records import Person, clean_text
+from byname.models.arrays import Audio
+from byname.processes import messages as m
+from byname.processes.conversation import Conversation
+from byname.processes.interaction.process import Interaction, Speech
+from byname.processes.management.process import CatchUp, Management
+from byname.processes.retrieval.process import Clip, Retrieval
+from byname.runtime.agent import Agent
+from byname.runtime.clock import Clock
+from byname.runtime.ear import Ear
+from byname.runtime.player import Player
+from byname.runtime.recording import Recorder
+
+PREFILL = "prefill"  # only the newest one is worth finishing
+DATE_EVERY = 60  # seconds
+DRAIN = 10  # seconds that closing waits for the last writes
+
+
+class Session:
+    def __init__(
+        self,
+        agent: Agent,
+        clock: Clock,
+        tell: Callable[[m.News], None],
+        *,
+        started: datetime | None = None,
+        record: Path | None = None,
+    ) -> None:
+        """With no `started`, the session is live and follows the machine's time of day."""
+        rules, models, memory = agent.settings.agent, agent.models, agent.memory
+        voiceprints, scheduler = agent.voiceprints, agent.scheduler
+        thresholds = voiceprints.thresholds if voiceprints else None
+        setup = m.Setup(secrets.token_hex(6), started or _time_of_day(), rules, thresholds)
+        self.clock = clock
+        self._hearing = models.hearing
+        self._tell = tell
+        self._next_date = float("inf") if started else DATE_EVERY
+        self._conversation = Conversation(setup)
+        self._recorder = Recorder(record, setup) if record else None
+        self._ears: dict[str, Ear] = {}
+        self._player = Player()
+        self._retrieval = Retrieval(
+            self.post, scheduler, models.hearing, memory.database, memory.search, rules
+        )
+        self._interaction = Interaction(
+            self.post, self._deliver, scheduler, models.dialog, models.voice, rules
+        )
+        self._management = Management(
+            self.post,
+            scheduler,
+            memory.database,
+            memory.digester,
+            voiceprints.name if voiceprints else "",
+        )
+        self._processes = (self._retrieval, self._interaction, self._management)
+
+    async def __aenter__(self) -> Self:
+        self._tasks = [asyncio.create_task(process.run()) for process in self._processes]
+        self._management.send(CatchUp())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.post(m.Closing())
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._management.settled(), DRAIN)
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.wait(self._tasks)
+            if self._recorder:
+                await asyncio.to_thread(self._recorder.close)
+
+    @property
+    def busy(self) -> bool:
+        """Whether anyone is talking, or waiting for a reply."""
+        return self._conversation.deadline is not None
+
+    def join(self, source: str) -> None:
+        if self._hearing:
+            self._ears[source] = Ear(self._hearing.activity.stream())
+        self.post(m.Joined(source))
+
+    def vouch(self, source: str, person: Person | None) -> None:
+        self.post(m.Vouched(source, person))
+
+    def leave(self, source: str) -> None:
+        self.post(m.Left(source))
+        self._ears.pop(source, None)
+
+    def hear(self, source: str, audio: Audio) -> None:
+        if self._recorder:
+            self._recorder.heard(self.clock.now(), source, audio)
+        for end, speech in self._ears[source].hear(audio):
+            self.post(m.Sound(source, end, speech))
+
+    def type(self, source: str, text: str) -> None:
+        self.post(m.Typed(source, clean_text(text)))
+
+    def play(self) -> Audio:
+        """The next frame for the speaker. It is also what moves time on when nothing is heard."""
+        now, deadline = self.clock.now(), self._conversation.deadline
+        if now >= self._next_date:
+            self._next_date = now + DATE_EVERY
+            self.post(m.Dated(_time_of_day()))
+        if deadline is not None and now >= deadline:
+            self.post(m.Tick())
+        frame, played = self._player.pull()
+        if self._recorder and frame.any():
+            self._recorder.played(now, frame)
+        if played:
+            self.post(played)
+        return frame
+
+    async def settled(self) -> None:
+        """Wait until no process has work left."""
+        while not all(process.idle for process in self._processes):
+            for process in self._processes:
+                await process.settled()
+
+    def post(self, event: m.Event) -> None:
+        now = self.clock.now()
+        actions = self._conversation.handle(event, now)
+        if self._recorder:
+            self._recorder.decided(now, event, actions)
+        for action in actions:
+            self._carry(action)
+
+    def _deliver(self, speech: Speech) -> None:
+        if self._conversation.awaits(speech.take):
+            self._player.add(speech)
+
+    def _carry(self, action: m.Action) -> None:
+        match action:
+            case m.Listen(take, source, start, onset, end):
+                ear = self._ears[source]
+                clip = Clip(action, ear.between(start, end), ear.between(onset, end))
+                self._retrieval.send(clip, take)
+            case m.Recall(take):
+                self._retrieval.send(action, take)
+            case m.Prefill() | m.Compose():
+                self._interaction.drop(PREFILL)
+                self._interaction.send(
+                    action, action.take if isinstance(action, m.Compose) else PREFILL
+                )
+            case m.Play() | m.Hold():
+                self._player.obey(action)
+            case m.Drop(take):
+                self._player.obey(action)
+                self._retrieval.drop(take)
+                self._interaction.drop(take)
+            case m.Remember() | m.RememberReply():
+                self._management.send(action)
+            case _:
+                self._tell(action)
+
+
+def _time_of_day() -> datetime:
+    return datetime.now().astimezone()
