@@ -2,6 +2,7 @@
 
 import csv
 import os
+import tomllib
 import wave
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,7 @@ SHARED = Path(os.environ.get("BYNAME_SHARED") or Path(__file__).resolve().parent
 DATA = SHARED / "data"
 VOICES = {"john": "en_US-john-medium", "cori": "en_GB-cori-high", "lj": "en_US-ljspeech-medium"}
 AUDIBLE = 0.01  # -40 dBFS
+STORIES = tomllib.loads(Path(__file__).with_name("stories.toml").read_text(encoding="utf-8"))
 
 if (SHARED / "models").is_dir():
     os.environ.setdefault("BYNAME_MODELS", str(SHARED / "models"))

@@ -15,8 +15,8 @@ from byname.memchunks.people import blend
 from byname.memory import Memory
 from byname.models.activity import Silero
 from byname.models.loading import Loader
-from byname.processes.retrieval.voices import SHORTEST_TO_ENROL, compare, recognise
-from byname.runtime.speech import voiceprint_of
+from byname.processes.retrieval.voices import SHORTEST_TO_ENROL
+from byname.runtime import speech
 
 app = typer.Typer(help="The people whom Byname knows.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -30,7 +30,7 @@ def enrol(name: str, files: Files, config: Config = DEFAULT_PROFILE) -> None:
     activity, voiceprints = Silero(), Loader(settings).voiceprints()
     found = []
     for file in files:
-        if (voice := voiceprint_of(file, activity, voiceprints)) is None:
+        if (voice := speech.voiceprint_of(file, activity, voiceprints)) is None:
             raise BynameError(f"{file} has no speech in it, so nobody was enrolled.")
         found.append(voice)
     template = blend(found)
@@ -51,14 +51,13 @@ def identify(files: Files, as_json: AsJson = False, config: Config = DEFAULT_PRO
     unread = 0
     for file in files:
         try:
-            voice = voiceprint_of(file, activity, voiceprints)
+            voice = speech.voiceprint_of(file, activity, voiceprints)
         except BynameError as error:
             print(f"byname: {error}", file=sys.stderr)
             unread += 1
             continue
-        matches = compare(voice, templates, voiceprints.thresholds) if voice else ()
-        match = recognise(voice, matches, voiceprints.thresholds) if voice else None
-        name, score = match.person.name if match else None, matches[0].score if matches else 0.0
+        match, score = speech.identify(voice, templates, voiceprints.thresholds)
+        name = match.person.name if match else None
         line = {"file": str(file), "person": name, "score": score}
         print(json.dumps(line) if as_json else f"{file}: {name or 'unknown'} ({score:.2f})")
     raise typer.Exit(int(unread > 0))

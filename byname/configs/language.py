@@ -32,6 +32,9 @@ class Prompts(Section):
     opener: str
     known: str
     stranger: str
+    asked: str
+    told: str
+    unnamed: str
     clock: str
     remembered: str
     quoted: str
@@ -47,6 +50,8 @@ class Introductions(Section):
     sure: Phrases
     possible: Phrases
     after_greeting: Phrases
+    greetings: Words
+    reporting: Words
     after_name: Words
     not_names: Words
 
@@ -96,7 +101,7 @@ class Language(Section):
     def abbreviates(self, text: str) -> bool:
         """Whether a full stop after this text would leave the sentence open, as in "Dr."."""
         last = text.rpartition(" ")[2]
-        return last.lower() in self.abbreviations or (len(last) == 1 and last.isupper())
+        return last.lower() in self.abbreviations
 
     def sentences(self, text: str) -> list[str]:
         """Also cuts before a question that follows a comma, as recognisers often write it."""
@@ -128,5 +133,9 @@ class Language(Section):
 
 @cache
 def load_language(code: str) -> Language:
-    path = Path(__file__).parent / "languages" / f"{code}.toml"
-    return Language.model_validate(tomllib.loads(path.read_text(encoding="utf-8")))
+    language, examples = (
+        tomllib.loads((Path(__file__).parent / "languages" / name).read_text(encoding="utf-8"))
+        for name in (f"{code}.toml", f"{code}.privacy.toml")
+    )
+    language["privacy"] |= examples
+    return Language.model_validate(language)

@@ -38,7 +38,7 @@ def level2(
     """The clock and the facts found: the speaker's own addressed to them, others' quoted."""
     language = load_language(rules.language)
     prompts = language.prompts
-    clock = prompts.clock.format(agent=rules.name, at=at)
+    clock = prompts.clock.format(at=at)
     lines = (
         _addressed(fact.text, language)
         if fact.owner == speaker.id

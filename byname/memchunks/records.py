@@ -1,5 +1,6 @@
 """What the memory holds."""
 
+import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -90,7 +91,8 @@ def clean_text(text: str, what: str = "A message", longest: int = LONGEST_TURN) 
     """Typed text as one printable line."""
     if len(text) > longest:
         raise BynameError(f"{what} can have at most {longest} characters.")
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    composed = unicodedata.normalize("NFC", text)
+    line = " ".join("".join(c if c.isprintable() else " " for c in composed).split())
     if not line:
         raise BynameError(f"{what} cannot be empty.")
     return line

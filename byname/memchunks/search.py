@@ -116,7 +116,7 @@ class _Vectors:
             if (needed := int(ids.max(initial=0)) + 1) > len(self._rows):
                 self._rows = np.resize(self._rows, (2 * needed, len(query)))
                 self._rows[self._newest + 1 :] = 0
-            new = facts.c.id.between(self._newest + 1, needed) & (
+            new = facts.c.id.between(self._newest + 1, needed - 1) & (
                 facts.c.embedder == self._embedder
             )
             for row in db.execute(sa.select(facts.c.id, facts.c.vector).where(new)):

@@ -159,7 +159,7 @@ class Conversation:
         """The prompt, and the narrowest audience of what it holds besides the turn."""
         entries = self._history.for_prompt(company, now)
         history = [message for entry in entries for message in entry.messages()]
-        prompt = build_prompt(self._rules, chunks.level1.text, history, chunks.level2.text, text)
+        prompt = build_prompt(self._rules, chunks, history, company.speaker.person.name, text)
         audiences = (chunks.level1.audience, chunks.level2.audience, *(e.widest for e in entries))
         return prompt, narrowest(*audiences)
 

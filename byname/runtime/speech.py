@@ -1,17 +1,20 @@
 """Voiceprints of whole files, for enrolling and identifying people outside a session."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from byname.memchunks.people import blend
-from byname.memchunks.records import Voiceprint
+from byname.memchunks.records import Person, Voiceprint
 from byname.models.activity import FRAME, Silero
 from byname.models.arrays import RATE, Audio
+from byname.models.catalogue import VoiceThresholds
 from byname.models.loading import Voiceprints
 from byname.models.voiceprint import LONGEST
 from byname.processes.interaction.floor import OFFSET
-from byname.processes.retrieval.voices import take_voiceprint
+from byname.processes.messages import Match
+from byname.processes.retrieval.voices import compare, recognise, take_voiceprint
 from byname.runtime.audio import SILENCE, Framer, read_audio
 
 ENOUGH = 60 * RATE // FRAME  # frames of speech, after which a file is not read further
@@ -23,6 +26,16 @@ def voiceprint_of(path: Path, activity: Silero, voiceprints: Voiceprints) -> Voi
     parts = np.array_split(speech, len(speech) // LONGEST + 1)
     found = [one for part in parts if (one := take_voiceprint(voiceprints, part, len(part) / RATE))]
     return blend(found) if found else None
+
+
+def identify(
+    voice: Voiceprint | None, templates: Mapping[Person, Voiceprint], thresholds: VoiceThresholds
+) -> tuple[Match | None, float]:
+    """Who it is, if anyone, and the best score."""
+    if voice is None or not templates:
+        return None, 0.0
+    matches = compare(voice, templates, thresholds)
+    return recognise(voice, matches, thresholds), matches[0].score
 
 
 def _speech(path: Path, activity: Silero) -> Audio:

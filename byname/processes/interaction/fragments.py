@@ -6,7 +6,8 @@ from byname.configs.language import Language, any_of, words
 from byname.processes.interaction.markup import spoken
 
 FIRST_WORDS = 3  # enough to sound like a phrase, and to last while the rest is made
-LONG = 100  # characters; a longer sentence is cut as the first is, so it never keeps people waiting
+LONG = 60  # characters; a longer sentence is cut as the first is, so it never keeps people waiting
+LONGEST = 100  # past this it is cut at any space, since synthesis takes memory by the second
 
 # A mark counts only once a space has followed it, which keeps 0.5, 8:00 and 1,000 whole.
 _SENTENCE = r"(?P<stop>[.?!…]+)[\"'”’)]*(?=\s)|[。？！\n]"
@@ -16,8 +17,8 @@ _CLAUSE = r"[,;:—](?=\s)|[，；：、]"
 class Fragmenter:
     def __init__(self, language: Language) -> None:
         self._language = language
-        phrase = rf"(?P<phrase>\s)(?={any_of(language.phrase_openers)})"
-        self._breaks = re.compile(rf"(?P<sentence>{_SENTENCE})|{_CLAUSE}|{phrase}")
+        space = rf"(?P<space>\s)(?P<phrase>(?={any_of(language.phrase_openers)}))?"
+        self._breaks = re.compile(rf"(?P<sentence>{_SENTENCE})|{_CLAUSE}|{space}")
         self._stream = ""
         self._taken = 0
         self._first = True
@@ -43,6 +44,8 @@ class Fragmenter:
     def _ends_fragment(self, before: str, mark: re.Match[str]) -> bool:
         if mark["sentence"]:
             return not (mark["stop"] == "." and self._language.abbreviates(before))
+        if mark["space"] and mark["phrase"] is None:
+            return len(before) > LONGEST and not before[-1].isdigit()
         if not self._first:
             return len(before) > LONG
-        return not mark["phrase"] or len(words(before)) >= FIRST_WORDS
+        return not mark["space"] or len(words(before)) >= FIRST_WORDS

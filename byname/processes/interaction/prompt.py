@@ -7,6 +7,8 @@ from byname.configs.language import load_language
 from byname.configs.settings import Rules
 from byname.memchunks.tokens import clip, count_tokens
 from byname.models.dialog import Message
+from byname.processes.management.statements import statements
+from byname.processes.messages import Recalled
 
 OVERHEAD = 6  # tokens that a chat template spends on each message
 
@@ -23,10 +25,17 @@ def persona(rules: Rules) -> list[Message]:
 
 
 def build_prompt(
-    rules: Rules, level1: str, history: Sequence[Message], level2: str, turn: str
+    rules: Rules, chunks: Recalled, history: Sequence[Message], name: str | None, turn: str
 ) -> tuple[Message, ...]:
     """Persona, Level 1, history, Level 2 and the turn, which gets what room is left."""
-    before = [*persona(rules), Message("assistant", level1), *history, Message("system", level2)]
+    language = load_language(rules.language)
+    prompts = language.prompts
+    tells = not language.asks(turn) and any(statements(turn, language))
+    cue = (prompts.told if tells else prompts.asked).format(
+        agent=rules.name, name=name or prompts.unnamed
+    )
+    level1 = Message("assistant", chunks.level1.text)
+    before = [*persona(rules), level1, *history, Message("system", f"{cue}\n{chunks.level2.text}")]
     before = [Message(message.role, _as_text(message.content)) for message in before]
     used = sum(count_tokens(message.content) + OVERHEAD for message in before)
     room = rules.budgets.context - rules.budgets.reply - used - 2 * OVERHEAD

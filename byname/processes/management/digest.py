@@ -4,16 +4,14 @@ A turn waits on disk with no audience until this has committed, so the work surv
 doing it twice changes nothing.
 """
 
-from collections.abc import Iterator
-
 from byname.configs.language import Language
 from byname.memchunks import turns
 from byname.memchunks.database import Database
 from byname.memchunks.records import Audience, Basis
 from byname.models.embedder import Embedder
 from byname.processes.management.privacy import Classifier
+from byname.processes.management.statements import statements
 from byname.processes.messages import Classified
-from byname.processes.retrieval.introductions import introduction
 
 SECRECY_REACHES = 120  # seconds, to the speaker's turn before and their turn after
 
@@ -23,7 +21,7 @@ class Digester:
         self._database = database
         self._embedder = embedder
         self._language = language
-        self._classifier = Classifier(embedder, language)
+        self.classifier = Classifier(embedder, language)
 
     def pending(self) -> list[str]:
         with self._database.read() as db:
@@ -32,11 +30,11 @@ class Digester:
     def digest(self, turn_id: str) -> list[Classified]:
         with self._database.read() as db:
             turn, *before = turns.with_previous(db, turn_id, SECRECY_REACHES)
-        if any(self._classifier.asks_secrecy(previous.text) for previous in before):
+        if any(self.classifier.asks_secrecy(previous.text) for previous in before):
             audience = Audience.PRIVATE
         else:
-            audience = self._classifier.audience(turn.text, self._language.sentences(turn.text))
-        hushed = before if self._classifier.asks_secrecy(turn.text) else []
+            audience = self.classifier.audience(turn.text, self._language.sentences(turn.text))
+        hushed = before if self.classifier.asks_secrecy(turn.text) else []
         # Doubt about who spoke never becomes a fact.
         said = [] if turn.basis is Basis.DOUBTFUL else statements(turn.text, self._language)
         found = [self._fact(text) for text in said]
@@ -54,12 +52,3 @@ class Digester:
         return turns.NewFact(
             text, self._language.is_about_speaker(text), self._embedder.name, vector
         )
-
-
-def statements(text: str, language: Language) -> Iterator[str]:
-    """The sentences that tell us something: no questions, requests, greetings or names."""
-    for sentence in language.sentences(text):
-        named = introduction(sentence, language)
-        told = language.told(named.rest if named else sentence)
-        if told and language.content_words(told) and (len(told.split()) >= 2 or not told.isascii()):
-            yield told[0].upper() + told[1:] + ("." if told[-1].isalnum() else "")

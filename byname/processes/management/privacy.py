@@ -11,8 +11,9 @@ from byname.memchunks.records import Audience
 from byname.models.arrays import Vector
 from byname.models.embedder import Embedder
 
-NEIGHBOURS = 3
-LEAD = 0.03  # by which a sentence must be nearer to the household examples to be shared
+# Chosen by leaving each example out in turn: 98% of the private ones score above the threshold,
+# and two thirds of the everyday ones below it.
+RIDGE, THRESHOLD = 0.3, -0.37
 
 
 class Classifier:
@@ -27,15 +28,22 @@ class Classifier:
         """Private if any of the turn's sentences is."""
         if self.asks_secrecy(text) or not self._privacy.sensitive.isdisjoint(words(text)):
             return Audience.PRIVATE
-        vectors = self._embedder.embed(sentences)
-        private, household = (_nearness(vectors, examples) for examples in self._examples)
-        return Audience.HOUSEHOLD if np.all(household - private >= LEAD) else Audience.PRIVATE
+        return self.by_meaning(sentences)
+
+    def by_meaning(self, sentences: Sequence[str]) -> Audience:
+        examples, weights = self.fitted
+        scores = _likeness(self._embedder.embed(sentences), examples) @ weights
+        return Audience.HOUSEHOLD if scores.max() < THRESHOLD else Audience.PRIVATE
 
     @cached_property
-    def _examples(self) -> tuple[Vector, Vector]:
-        embed = self._embedder.embed
-        return embed(self._privacy.private), embed(self._privacy.household)
+    def fitted(self) -> tuple[Vector, Vector]:
+        """Kernel ridge regression on the language's examples: 1 is private, and -1 is not."""
+        private, household = self._privacy.private, self._privacy.household
+        examples = self._embedder.embed(private + household)
+        labels = np.repeat([1.0, -1.0], [len(private), len(household)])
+        kernel = _likeness(examples, examples) + RIDGE * np.eye(len(labels))
+        return examples, np.linalg.solve(kernel, labels).astype(np.float32)
 
 
-def _nearness(vectors: Vector, examples: Vector) -> Vector:
-    return np.asarray(np.sort(vectors @ examples.T)[:, -NEIGHBOURS:].mean(axis=1))
+def _likeness(vectors: Vector, examples: Vector) -> Vector:
+    return np.asarray(np.exp(vectors @ examples.T - 1))

@@ -8,7 +8,7 @@ from itertools import takewhile
 from byname.configs.language import Language, any_of, words
 from byname.memchunks.records import LONGEST_NAME
 
-NAME = re.compile(r"[^\W\d_]+(?:(?:['-]|\.? )[^\W\d_]+){0,3}")
+NAME = re.compile(r"[^\W\d_]+(?:(?:['-]|\.? )[^\W\d_]+){0,4}")
 
 
 @dataclass(frozen=True)
@@ -24,18 +24,24 @@ def introduced_name(text: str, language: Language) -> str | None:
 
 def introduction(sentence: str, language: Language) -> Introduction | None:
     forms = language.introductions
-    # It opens the sentence or a clause, which "he thinks my name is Bob" does not.
-    lead = rf"(?:^|[,;] )(?:{any_of(language.lead_ins)}\W+)*"
-    sure, possible = any_of(forms.sure), any_of(forms.possible)
     sentence = sentence.replace("’", "'")
-    for opening in re.finditer(rf"(?i){lead}(?:(?P<sure>{sure})|{possible}),? ", sentence):
-        after = sentence[opening.end() :]
+    openings = (
+        rf"(?i)\b(?:(?P<sure>{any_of(forms.sure)})|(?P<possible>{any_of(forms.possible)})),? "
+    )
+    for opening in re.finditer(openings, sentence):
+        before, after = sentence[: opening.start()], sentence[opening.end() :]
+        lead = words(before)
         # "It's Leeds" answers a question, where "Hello, it's Ann" names the speaker.
-        bare = re.fullmatch(rf"(?i){any_of(forms.after_greeting)} ", opening[0])
-        if not bare and (name := _name(after, language, sure=bool(opening["sure"]))):
+        ungreeted = (
+            opening["possible"] or ""
+        ).lower() in forms.after_greeting and forms.greetings.isdisjoint(lead)
+        if ungreeted or not forms.reporting.isdisjoint(lead[-1:]):
+            continue
+        if name := _name(after, language, sure=bool(opening["sure"])):
             cased = name.title() if name.islower() or name.isupper() else name
-            rest = sentence[: opening.start()] + after[len(name) :]
-            return Introduction(cased, rest.lstrip(" ,;."))
+            # The word or two before a name is a greeting, however it was heard.
+            rest = (before if len(lead) > 2 else "") + after[len(name) :].lstrip(" ,;.")
+            return Introduction(cased, rest)
     return None
 
 
@@ -50,6 +56,8 @@ def _name(text: str, language: Language, *, sure: bool) -> str | None:
     forms = language.introductions
     clause = re.split(r"[,;:?!]", text)[0].rstrip(".").split()
     parts = list(takewhile(lambda part: part.lower() not in forms.after_name, clause))
+    if sure and parts and parts[0][0].isupper():
+        parts = list(takewhile(lambda part: part[0].isupper(), parts))
     name = " ".join(parts)
     if len(name) > LONGEST_NAME or not NAME.fullmatch(name) or name.endswith("'s") or "'s " in name:
         return None

@@ -5,6 +5,7 @@ aiortc has no settings for most of this, so its private parts are reached here a
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from aiortc import RTCConfiguration, RTCIceServer, RTCPeerConnection, RTCSessionDescription
@@ -30,9 +31,7 @@ async def answer(
     unwanted = "candidate:.*|end-of-candidates" if direct else r"candidate:.*\.local .*"
     offer = re.sub(rf"^a=(?:{unwanted})\r?\n", "", offer, flags=re.MULTILINE)
     await connection.setRemoteDescription(RTCSessionDescription(offer, "offer"))
-    parts: list[Any] = [*connection.getReceivers(), connection.sctp]
-    for ice in {part.transport.transport.iceGatherer._connection for part in parts if part}:
-        _confine(ice, address)
+    confine(connection, address)
     for transceiver in connection.getTransceivers():
         if transceiver.kind == "audio":
             # The stock buffer holds back four packets, which is 60 ms on every reply.
@@ -42,10 +41,12 @@ async def answer(
     return str(connection.localDescription.sdp)
 
 
-def _confine(ice: Any, address: str | None) -> None:
-    gather = ice.get_component_candidates
+def confine(connection: RTCPeerConnection, address: str | None) -> None:
+    """Have the connection gather its candidates quickly, and on that address alone."""
+    parts: list[Any] = [*connection.getReceivers(), connection.sctp]
+    for ice in {part.transport.transport.iceGatherer._connection for part in parts if part}:
+        ice.get_component_candidates = partial(_gather, ice.get_component_candidates, address)
 
-    async def confined(component: int, addresses: list[str]) -> Any:
-        return await gather(component, [address] if address else addresses, timeout=GATHERING)
 
-    ice.get_component_candidates = confined
+async def _gather(gather: Any, only: str | None, component: int, addresses: list[str]) -> Any:
+    return await gather(component, [only] if only else addresses, timeout=GATHERING)

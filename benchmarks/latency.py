@@ -1,0 +1,169 @@
+"""From the end of speech to the first audible sample of the answer: Byname beside both peers.
+
+python -m benchmarks.latency [--only byname webrtc pipecat livekit]
+"""
+
+import argparse
+import asyncio
+import os
+import shutil
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import peers
+from benchmarks.caller import calling, serving
+from benchmarks.material import AUDIBLE, STORIES, load, say, silence, write_wav
+from byname.configs.settings import load_settings
+from byname.memchunks import turns
+from byname.memchunks.records import Basis, Speaker, Turn
+from byname.memory import Memory
+from byname.models.arrays import RATE
+from byname.models.loading import Loader
+from byname.processes import messages as m
+from byname.processes.retrieval.voices import take_voiceprint
+from byname.runtime.agent import open_agent
+from byname.runtime.audio import OUTPUT_RATE
+from byname.runtime.clock import RealClock
+from byname.runtime.session import Session
+from byname.runtime.stage import SOURCE, Stage
+
+WORK = Path(__file__).parent / ".work"
+TOPICS = STORIES["topic"][:12]
+BETWEEN = 1.5  # seconds from the end of a reply to the next question, as in the peers' rig
+NOTES = [  # what the peers' prompt holds
+    "I am a nurse.",
+    "I am allergic to peanuts.",
+    "My dentist appointment is on Friday at 3 pm.",
+    "I live in Leeds.",
+    "My brother Tom likes jazz.",
+]
+
+
+def main():
+    systems = ["byname", "webrtc", *peers.PEERS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=systems, default=systems)
+    parser.add_argument("--facts", type=int, default=1000, help="others' facts in the memory")
+    options = parser.parse_args()
+    if not peers.RIGS.is_dir():
+        parser.error(f"the peers' rigs are not in {peers.RIGS}; set BYNAME_SHARED")
+    settings = load_settings()
+    pythons = {peer: peers.install(peer, WORK) for peer in peers.PEERS}
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        clips = make_clips(pythons["pipecat"], settings, scratch)
+        fill_memory(settings, scratch / "memory", options.facts)
+        results = {}
+        for system in options.only:
+            os.environ["BYNAME_HOME"] = str(shutil.copytree(scratch / "memory", scratch / system))
+            if system in pythons:
+                results[system] = peers.measure(system, pythons[system], settings, clips[0].parent)
+            else:
+                run = in_process(settings, clips) if system == "byname" else over_webrtc(clips)
+                results[system] = asyncio.run(run)[1:]
+    report(results)
+
+
+def make_clips(python, settings, scratch):
+    """A warm-up, the rig's twelve questions, and twelve that nothing was tuned on."""
+    audio = [load(path) for path in peers.rig_clips(python, settings, scratch / "rig")]
+    audio += [say("john", topic["ask"]) for topic in TOPICS]
+    (scratch / "clips").mkdir()
+    return [write_wav(scratch / f"clips/question-{n:02}.wav", one) for n, one in enumerate(audio)]
+
+
+def fill_memory(settings, folder, others):
+    voiceprints = Loader(settings).voiceprints()
+    with closing(Memory(settings, folder)) as memory:
+        speakers = []
+        for name, voice in (("Anna", "john"), ("Ben", "cori"), ("Cy", "lj")):
+            speech = say(voice, f"Good morning, my name is {name}, and this is what I sound like.")
+            voiceprint = take_voiceprint(voiceprints, speech, len(speech) / RATE)
+            speakers.append(
+                Speaker(memory.enrol(name, voiceprints.name, [voiceprint]), Basis.VOICE)
+            )
+        said = [(0, text) for text in (*(t["tell"].format(t["values"][0]) for t in TOPICS), *NOTES)]
+        for n in range(others):
+            topic = STORIES["topic"][n % len(STORIES["topic"])]
+            said.append((1 + n % 2, topic["tell"].format(f"{topic['values'][1 + n % 3]} {n}")))
+        began = datetime.now(UTC) - timedelta(hours=len(said))
+        with memory.database.write() as db:
+            for n, (who, text) in enumerate(said):
+                turns.add_turn(
+                    db, Turn(f"old-{n}", speakers[who], text, began + timedelta(hours=n))
+                )
+        for turn in memory.digester.pending():
+            memory.digester.digest(turn)
+
+
+async def in_process(settings, clips):
+    """As the peers are timed: no transport, and the clock read when a frame is handed over."""
+    sounds, news, totals = [], [], []
+
+    def speaker(frame):
+        if (loud := np.flatnonzero(np.abs(frame) > AUDIBLE)).size:
+            sounds.append(clock.now() + loud[0] / OUTPUT_RATE)
+
+    async with (
+        open_agent(settings) as agent,
+        Session(agent, clock := RealClock(), news.append) as session,
+    ):
+        stage = Stage(session, speaker)
+        session.join(SOURCE)
+        for clip in map(load, clips):
+            await stage.speak([silence(BETWEEN)])
+            sounds.clear()
+            end = clock.now() + len(clip) / RATE
+            await stage.speak([clip])
+            await stage.finish(SOURCE)
+            totals.append(1000 * (sounds[0] - end))
+    named = [n.speaker.person.name for n in news if isinstance(n, m.TurnEnded) and n.speaker.sure]
+    stages = defaultdict(list)
+    for latency in (n for n in news if isinstance(n, m.Latency)):
+        for stage, ms in latency.stages.items():
+            stages[stage].append(ms)
+    print(f"Byname named the speaker in {named.count('Anna')} of {len(clips)} turns.")
+    print("Its median stages:", ", ".join(f"{s} {np.median(ms):.0f}" for s, ms in stages.items()))
+    return totals
+
+
+async def over_webrtc(clips):
+    """Through `byname serve`, with Opus both ways and the client on the same two cores."""
+    began, totals = time.monotonic(), []
+    with serving() as (server, url, _):
+        print(f"`byname serve` was ready in {time.monotonic() - began:.1f} s.")
+        async with calling(url) as caller:
+            for clip in map(load, clips):
+                await asyncio.sleep(BETWEEN)
+                caller.sounds.clear()
+                end = await caller.microphone.say(clip)
+                await caller.until("reply")
+                totals.append(1000 * (caller.sounds[0] - end))
+        print(f"Its peak resident memory was {peak_megabytes(server.pid)} MB.")
+    return totals
+
+
+def peak_megabytes(pid):
+    status = dict(line.split(":") for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) * 1024 // 10**6
+
+
+def report(results):
+    print(f"\n{'ms':<10}{'p50':>7}{'p90':>7}{'rig p50':>10}{'new p50':>10}")
+    for system, totals in results.items():
+        p50, p90 = np.percentile(totals, [50, 90])
+        rig, new = np.median(totals[: -len(TOPICS)]), np.median(totals[-len(TOPICS) :])
+        print(f"{system:<10}{p50:>7.0f}{p90:>7.0f}{rig:>10.0f}{new:>10.0f}")
+    if "byname" in results and (rivals := results.keys() & peers.PEERS.keys()):
+        ratio = np.median(results["byname"]) / min(np.median(results[peer]) for peer in rivals)
+        print(f"Byname's p50 is {ratio:.2f} of the faster peer's.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""A home with the agent in it, for tests that read as stories: who says what, and what follows."""
+
+from contextlib import AsyncExitStack, closing
+
+from benchmarks.material import silence
+from byname.configs.settings import load_settings
+from byname.memchunks.records import Audience, Voiceprint
+from byname.memory import Memory
+from byname.processes import messages as m
+from byname.runtime.agent import Agent
+from byname.runtime.clock import VirtualClock
+from byname.runtime.session import Session
+from byname.runtime.stage import SOURCE, Stage
+from tests.scripted import Embedder, direction, scripted_models
+
+
+def scripted_agent(folder, settings=None, **options):
+    settings = settings or load_settings()
+    memory = Memory(settings, folder)
+    memory.embedder = Embedder()
+    # The word lists still apply. Only the fitted model, which needs real embeddings, is scripted.
+    memory.digester.classifier.by_meaning = lambda _: Audience.HOUSEHOLD
+    return Agent(settings, scripted_models(**options), memory)
+
+
+def flat(prompt):
+    return "\n".join(message.content for message in prompt)
+
+
+class Home:
+    def __init__(self, folder):
+        self.folder = folder
+        self._running = AsyncExitStack()
+
+    async def start(self, *, agent=None, clock=VirtualClock, record=None, **options):
+        """Start afresh on the same data folder."""
+        await self.stop()
+        self.agent = agent or scripted_agent(self.folder, **options)
+        self.memory = self._running.enter_context(closing(self.agent.memory))
+        self.dialog, self.senses = self.agent.models.dialog, self.agent.models.hearing.recogniser
+        self.news, self.played = [], []
+        self.session = Session(self.agent, clock(), self.news.append, record=record)
+        await self._running.enter_async_context(self.session)
+        self.stage = Stage(self.session, self.played.append)
+        self.session.join(SOURCE)
+        return self
+
+    async def stop(self):
+        await self._running.aclose()
+
+    def enrol(self, *names):
+        for name in names:
+            self.memory.enrol(name, "scripted", [Voiceprint(tuple(direction(name).tolist()), 10)])
+
+    async def utter(self, voice, text, seconds=None, source=SOURCE):
+        await self.stage.speak([self.senses.utter(voice, text, seconds)], source)
+
+    async def pause(self, seconds, source=SOURCE):
+        await self.stage.speak([silence(seconds)], source)
+
+    async def say(self, voice, text, seconds=None, source=SOURCE):
+        """Say it and hear the reply out. Returns the prompt that the reply was made from."""
+        await self.utter(voice, text, seconds, source)
+        await self.stage.finish(source)
+        await self.pause(0.5, source)
+        return self.prompt
+
+    async def type(self, text, source=SOURCE):
+        self.session.type(source, text)
+        await self.stage.finish()
+        return self.prompt
+
+    @property
+    def prompt(self):
+        return flat(self.dialog.prompts[-1]) if self.dialog.prompts else ""
+
+    def all(self, kind):
+        return [news for news in self.news if isinstance(news, kind)]
+
+    @property
+    def turns(self):
+        return [(turn.speaker.person.name, turn.text) for turn in self.all(m.TurnEnded)]
+
+    @property
+    def replies(self):
+        return self.all(m.ReplyEnded)
+
+    def rows(self, query):
+        with self.memory.database.read() as db:
+            return [tuple(row) for row in db.exec_driver_sql(query)]

@@ -1,0 +1,123 @@
+"""Scripted models. Their speech is a steady level, and each level stands for one utterance."""
+
+import asyncio
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from byname.configs.language import load_language, words
+from byname.models.arrays import RATE, unit
+from byname.models.catalogue import VOICE_THRESHOLDS
+from byname.models.loading import Hearing, Models, Voiceprints
+
+WORD = 0.3  # seconds
+LEVELS = 1024
+
+
+def direction(name, size=192):
+    return unit(np.random.default_rng(zlib.crc32(name.encode())).normal(size=size))
+
+
+def resembling(name, cosine):
+    """A voice that scores this much against another."""
+    own, other = direction(name), direction(f"not {name}")
+    return cosine * own + (1 - cosine**2) ** 0.5 * unit(other - (other @ own) * own)
+
+
+@dataclass
+class Said:
+    voice: np.ndarray
+    text: str
+    samples: int
+
+
+class Senses:
+    """The detector, the recogniser, the end of turn and the voiceprint in one."""
+
+    def __init__(self):
+        self._said = []
+        self.clips = []
+        self.sounds_finished = True
+
+    def utter(self, voice, text, seconds=None):
+        samples = int(RATE * (WORD * len(text.split()) if seconds is None else seconds))
+        self._said.append(
+            Said(direction(voice) if isinstance(voice, str) else voice, text, samples)
+        )
+        return np.full(samples, len(self._said) / LEVELS, np.float32)
+
+    def stream(self):
+        return lambda frame: float(np.mean(frame > 0) > 0.3)
+
+    def transcribe(self, audio):
+        self.clips.append(audio)
+        heard = []
+        for said, samples in self._within(audio):
+            spoken = said.text.split()
+            heard += spoken[: round(len(spoken) * samples / said.samples)]
+        return " ".join(heard)
+
+    def finished(self, _):
+        return float(self.sounds_finished)
+
+    def embed(self, audio):
+        if len(audio) < RATE // 4:
+            return None
+        return unit(sum(samples * said.voice for said, samples in self._within(audio)))
+
+    def _within(self, audio):
+        levels, counts = np.unique((audio[audio > 0] * LEVELS).round(), return_counts=True)
+        return [(self._said[int(level) - 1], n) for level, n in zip(levels, counts, strict=True)]
+
+
+class Voice:
+    rate = RATE
+
+    def __init__(self):
+        self.spoken = []
+
+    def speak(self, text):
+        self.spoken.append(text)
+        return np.full(int(RATE * WORD * len(text.split())), -0.25, np.float32)
+
+
+class Dialog:
+    embedded = True
+
+    def __init__(self):
+        self.reply = "All right then."
+        self.prompts = []
+        self.prefills = []
+        self.caches = []
+
+    async def prefill(self, prompt, cache):
+        self.prefills.append(prompt)
+
+    async def stream(self, prompt, cache, max_tokens):
+        self.prompts.append(prompt)
+        self.caches.append(cache)
+        if isinstance(self.reply, Exception):
+            raise self.reply
+        for piece in [self.reply] if isinstance(self.reply, str) else self.reply:
+            await asyncio.sleep(0)
+            yield piece
+
+
+class Embedder:
+    """Texts are alike by the words that they share."""
+
+    name = "scripted"
+
+    def embed(self, texts):
+        return unit(np.stack([self._embed(text) for text in texts]))
+
+    def _embed(self, text):
+        said = load_language("en").content_words(text) or words(text) or [text]
+        return sum(direction(word, 384) for word in said)
+
+
+def scripted_models(*, voiceprints=True):
+    senses = Senses()
+    prints = Voiceprints("scripted", senses, VOICE_THRESHOLDS["campplus"]) if voiceprints else None
+    return Models(Dialog(), Hearing(senses, senses, prints, senses), Voice())

@@ -1,0 +1,117 @@
+"""The access rule, alone and through everything that can reach a prompt or a page."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from byname.memchunks.access import Company
+from byname.memchunks.records import Audience, Basis, Person, Role, Speaker
+from byname.processes import messages as m
+from byname.runtime.news import describe, is_for
+from byname.runtime.stage import SOURCE
+from tests.home import flat
+
+people = st.sampled_from([Person(f"{role}{n}", "Sam", role) for role in Role for n in (1, 2)])
+companies = st.builds(
+    Company,
+    st.builds(Speaker, people, st.sampled_from(Basis)),
+    st.lists(people, max_size=3).map(tuple),
+)
+records = st.tuples(people, st.sampled_from(Audience))
+
+
+@given(companies, records, st.booleans())
+def test_anothers_record_is_heard_only_if_it_is_shared_and_all_are_members(company, record, asked):
+    owner, audience = record
+    if owner != company.speaker.person:
+        roles = {one.role for one in (owner, company.speaker.person, *company.others)}
+        shared = audience is Audience.HOUSEHOLD and roles == {Role.MEMBER}
+        assert company.may_hear(owner, audience, asked=asked) == shared
+
+
+@given(companies, st.booleans())
+def test_ones_own_secret_needs_a_sure_identity_and_either_solitude_or_asking(company, asked):
+    me = company.speaker.person
+    alone = set(company.others) <= {me}
+    sure = company.speaker.basis in (Basis.OPERATOR, Basis.VOICE, Basis.NEW)
+    assert company.may_hear(me, Audience.PRIVATE, asked=asked) == (sure and (alone or asked))
+
+
+@given(companies, people, records, st.booleans())
+def test_one_more_listener_never_unlocks_anything(company, newcomer, record, asked):
+    larger = Company(company.speaker, (*company.others, newcomer))
+    assert larger.may_hear(*record, asked=asked) <= company.may_hear(*record, asked=asked)
+
+
+async def test_a_secret_reaches_no_other_prompt_or_prefill(home):
+    home.enrol("Ann", "Bo")
+    home.dialog.reply = "A unicycle, how nice."
+    await home.say("Ann", "It's a secret: Bo's gift is a unicycle.")
+    home.dialog.reply = "I don't know."
+    home.dialog.prefills.clear()
+    for voice in ("Bo", "stranger"):
+        assert "unicycle" not in await home.say(voice, "What is Bo's gift from Ann?")
+    assert "unicycle" not in await home.say("Ann", "Bo is getting a lovely gift.")
+    assert not any("unicycle" in flat(prompt) for prompt in home.dialog.prefills)
+    assert "unicycle" in await home.say("Ann", "What is Bo's gift again?")
+
+
+async def test_members_share_everyday_facts_under_the_tellers_name(home):
+    home.enrol("Ann", "Bo")
+    await home.say("Ann", "My bike is green.")
+    assert 'Ann said: "My bike is green."' in await home.say("Bo", "What colour is Ann's bike?")
+    await home.start()
+    assert "green" not in await home.say("Bo", "What colour is my bike?")
+
+
+async def test_a_guest_in_the_room_keeps_one_members_words_from_another(home):
+    home.enrol("Ann", "Bo")
+    await home.say("Ann", "The ladder is in the attic.")
+    await home.say("Gus", "Hello there, my name is Gus.")
+    for voice in ("Gus", "Bo"):
+        assert "attic" not in await home.say(voice, "Where is the ladder?")
+
+
+async def test_a_silent_browser_counts_as_an_unknown_listener(home):
+    home.enrol("Ann")
+    await home.say("Ann", "My password is swordfish.")
+    home.session.join("phone")
+    assert "swordfish" not in await home.say("Ann", "What time is it?")
+    home.session.leave("phone")
+    assert "swordfish" in await home.say("Ann", "What time is it?")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("The ladder is in the attic.", "Keep that to yourself, please."),
+        ("I have a little secret.", "The ladder is in the attic."),
+    ],
+    ids=["afterwards", "beforehand"],
+)
+async def test_asking_for_secrecy_covers_the_neighbouring_turn(home, lines):
+    home.enrol("Ann", "Bo")
+    for line in lines:
+        await home.say("Ann", line)
+    assert "attic" not in await home.say("Bo", "Where is the ladder?")
+
+
+async def test_a_secret_that_is_said_again_stays_secret(home):
+    home.enrol("Ann", "Bo")
+    await home.say("Ann", "The ladder is in the attic. Don't tell Bo.")
+    home.session.clock.skip_to(3600)
+    await home.say("Ann", "The ladder is in the attic.")
+    assert "attic" not in await home.say("Bo", "Where is the ladder?")
+
+
+async def test_other_browsers_see_no_chunk_and_no_private_caption(home):
+    home.enrol("Ann")
+    home.session.join("phone")
+    await home.say("Ann", "My bike is green.")
+    await home.say("Ann", "My password is swordfish.")
+    await home.say("Ann", "What is my password?")
+    own, other = (str([describe(n) for n in home.news if is_for(n, s)]) for s in (SOURCE, "phone"))
+    assert "swordfish" in own
+    assert ("swordfish" in other, "green" in other) == (False, True)
+    assert home.all(m.ChunkChanged)
+    assert "chunk" not in other

@@ -1,0 +1,183 @@
+"""Who is speaking, and whose memory is read and written."""
+
+import numpy as np
+import pytest
+
+from byname.configs.settings import load_settings
+from byname.memchunks.records import Basis, Role, Voiceprint
+from byname.processes import messages as m
+from byname.runtime.stage import SOURCE
+from tests.scripted import direction, resembling
+
+
+def roles(home):
+    return [(person.name, person.role) for person in home.memory.people()]
+
+
+async def test_two_people_are_known_by_voice_after_a_restart_and_get_their_own_facts(home):
+    await home.say("Ann", "Hello, my name is Ann. My train leaves on Friday.")
+    await home.say("Bo", "Hi, I'm Bo and my train leaves on Monday.")
+    assert home.replies[0].text.startswith("I'll remember your voice, Ann.")
+    assert roles(home) == [("Ann", Role.MEMBER), ("Bo", Role.GUEST)]
+
+    await home.start()
+    ann, bo, stranger = [
+        await home.say(who, "When does my train leave?") for who in ("Ann", "Bo", "Cy")
+    ]
+    assert [name for name, _ in home.turns] == ["Ann", "Bo", None]
+    assert ("leaves on Friday" in ann, "leaves on Monday" in ann) == (True, False)
+    assert ("leaves on Monday" in bo, "leaves on Friday" in bo) == (True, False)
+    assert "leaves on" not in stranger
+
+
+async def test_after_twenty_turns_of_one_person_each_speaker_is_still_themselves(home):
+    home.enrol("Ann", "Bo")
+    for n in range(20):
+        await home.say("Ann", f"I have {n} apples.")
+    for who, other in [("Bo", "Ann"), ("Ann", "Bo")] * 2:
+        prompt = await home.say(who, "Who am I?")
+        assert f"you are {who}." in prompt
+        assert other not in prompt
+    await home.say("Bo", "I have some pears.")
+    owners = (
+        "SELECT DISTINCT name FROM facts, people p WHERE p.id = speaker_id AND text LIKE '%{}%'"
+    )
+    assert home.rows(owners.format("apples")) == [("Ann",)]
+    assert home.rows(owners.format("pears")) == [("Bo",)]
+    assert len(set(home.dialog.caches)) == 2
+
+
+async def test_a_voice_between_two_people_is_unknown(home):
+    home.enrol("Ann", "Bo")
+    await home.say(direction("Ann") + direction("Bo"), "What do you know about me?")
+    (turn,) = home.all(m.TurnEnded)
+    assert turn.speaker.person.name is None
+    assert all(match.score > match.needed for match in turn.matches)
+
+
+async def test_a_known_name_in_another_voice_unlocks_nothing(home):
+    await home.say("Ann", "Hello, my name is Ann. My bike is green.")
+    await home.say("impostor", "Hello there, my name is Ann.")
+    assert "green" not in await home.say("impostor", "What colour is my bike?")
+    assert roles(home) == [("Ann", Role.MEMBER), ("Ann", Role.GUEST)]
+
+
+async def test_a_known_voice_that_claims_another_name_stays_itself(home):
+    home.enrol("Ann", "Bo")
+    await home.say("Bo", "Hello there, my name is Ann.")
+    assert home.turns[0][0] == "Bo"
+    assert len(home.memory.people()) == 2
+
+
+async def test_a_like_voice_with_a_new_name_is_a_new_person(home):
+    home.enrol("Ann")
+    await home.say(resembling("Ann", 0.55), "Hello there, my name is Beth.")
+    assert roles(home) == [("Ann", Role.MEMBER), ("Beth", Role.GUEST)]
+
+
+async def test_a_near_miss_who_gives_their_own_name_is_not_enrolled_twice(home):
+    home.enrol("Ann")
+    await home.say(resembling("Ann", 0.46), "Hello there, my name is Anne.")
+    assert roles(home) == [("Ann", Role.MEMBER)]
+
+
+async def test_what_a_stranger_said_is_theirs_once_they_give_a_name(home):
+    await home.say("Ann", "My bike is dark green.")
+    assert home.rows("SELECT * FROM voiceprints") == []
+    await home.say("Ann", "I'm Ann.")
+    await home.start()
+    assert "green" in await home.say("Ann", "What colour is my bike?")
+
+
+@pytest.mark.parametrize("seconds", [0, 0.025, 0.3, 0.9])
+async def test_a_short_clip_enrols_nobody(home, seconds):
+    await home.say("Ann", "I'm Ann.", seconds)
+    assert home.memory.people() == home.all(m.Notice) == []
+
+
+async def test_a_short_introduction_is_enrolled_once_there_is_enough_voice(home):
+    await home.say("Ann", "I'm Ann.", 0.8)
+    await home.say("Ann", "I live in Leeds.")
+    assert roles(home) == [("Ann", Role.MEMBER)]
+
+
+@pytest.mark.parametrize(
+    ("voice", "seconds"),
+    [("Ann", 0.1), ("Ann", 0.3), (resembling("Ann", 0.35), 0.9), (np.full(192, np.nan), 2)],
+    ids=["100 ms", "300 ms", "900 ms", "NaN"],
+)
+async def test_an_identity_that_is_carried_over_unlocks_nothing_private(home, voice, seconds):
+    home.enrol("Ann")
+    await home.say("Ann", "My password is swordfish.")
+    templates = home.rows("SELECT * FROM voiceprints")
+    prompt = await home.say(voice, "Password?", seconds)
+    speaker = home.all(m.TurnEnded)[-1].speaker
+    assert (speaker.person.name, speaker.basis) == ("Ann", Basis.DOUBTFUL)
+    assert "swordfish" not in prompt
+    await home.say(voice, "I smoke.", seconds)
+    assert home.rows("SELECT text FROM facts") == [("My password is swordfish.",)]
+    assert home.rows("SELECT * FROM voiceprints") == templates
+
+
+async def test_a_short_clip_in_another_voice_is_not_carried_over(home):
+    home.enrol("Ann")
+    await home.say("Ann", "My bike is green.")
+    assert "green" not in await home.say("Cy", "My bike?", 0.7)
+
+
+async def test_only_a_certain_match_is_learned_from(home):
+    home.enrol("Ann")
+    await home.say(resembling("Ann", 0.55), "What is the time now?")
+    assert (home.turns[0][0], len(home.rows("SELECT * FROM voiceprints"))) == ("Ann", 1)
+    await home.say("Ann", "What is the time now?")
+    assert len(home.rows("SELECT * FROM voiceprints")) == 2
+
+
+async def test_another_models_voiceprints_are_not_compared(home):
+    home.memory.enrol("Ann", "other", [Voiceprint(tuple(direction("Ann").tolist()), 10)])
+    await home.say("Ann", "Do you know me?")
+    assert home.turns[0][0] is None
+
+
+async def test_with_no_voiceprint_a_name_lasts_for_the_session(home):
+    await home.start(voiceprints=False)
+    await home.say("Ann", "My name is Ann. My bike is green.")
+    assert "green" in await home.say("Ann", "What colour is my bike?")
+    assert "green" not in await home.say("Bo", "I'm Bo. What colour is my bike?")
+    assert "green" in await home.say("Ann", "I'm Ann. What colour is my bike?")
+    assert "remember your voice" not in home.replies[0].text
+    await home.start(voiceprints=False)
+    assert "green" not in await home.say("Ann", "My name is Ann. What colour is my bike?")
+    assert home.memory.people() == []
+
+
+async def test_the_operators_word_needs_no_voiceprint(home):
+    for text in ("My password is swordfish.", "What is my password?"):
+        await home.start(voiceprints=False)
+        home.session.vouch(SOURCE, home.memory.vouch("Ann"))
+        prompt = await home.say("anyone", text)
+    assert "swordfish" in prompt
+
+
+async def test_a_typed_name_is_not_the_stored_person(home):
+    await home.say("Ann", "Hello, my name is Ann. My bike is green.")
+    await home.start()
+    assert "green" not in await home.type("my name is ann. what colour is my bike?")
+
+
+async def test_typing_after_speaking_is_remembered_but_unlocks_nothing_private(home):
+    home.enrol("Ann")
+    await home.say("Ann", "My bike is green.")
+    await home.say("Ann", "My password is swordfish.")
+    assert "swordfish" not in await home.type("What is my password?")
+    await home.type("My coat is yellow.")
+    await home.start()
+    assert "yellow" in await home.say("Ann", "What colour is my coat?")
+
+
+async def test_manual_enrolment_stores_no_voice_from_talk(home):
+    settings = load_settings()
+    manual = settings.agent.model_copy(update={"enrolment": "manual"})
+    await home.start(settings=settings.model_copy(update={"agent": manual}))
+    await home.say("Ann", "Hello there, my name is Ann.")
+    assert (home.turns[0][0], home.memory.people()) == ("Ann", [])
