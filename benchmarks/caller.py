@@ -99,7 +99,7 @@ async def calling(url, *, room="home", token="none", client=None, tracks=()):
     connection = caller.connection
     for track in tracks:
         connection.addTrack(track)
-    ice.confine(connection, "127.0.0.1")
+    ice.tune(connection, "127.0.0.1")
     await connection.setLocalDescription(await connection.createOffer())
     offer = {
         "sdp": connection.localDescription.sdp,

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.caller import serving
-from benchmarks.material import say, silence, write_wav
+from benchmarks.material import AUDIBLE, say, silence, write_wav
 
 CHROMIUM = (
     shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -74,7 +74,8 @@ def test_a_spoken_question_gets_a_spoken_answer(tmp_path, models):
         played = np.array(page.evaluate("samples"), np.float32)
         page.click("#mute")
         expect(page.locator("#status")).to_contain_text("Muted")
-    assert "paris" in models.hearing.recogniser.transcribe(played[-8 * 16_000 :]).lower()
+    loud = np.flatnonzero(np.abs(played) > AUDIBLE)
+    assert "paris" in models.hearing.recogniser.transcribe(played[loud[0] : loud[-1]]).lower()
 
 
 def test_without_a_microphone_it_explains_and_typing_works_across_a_restart():

@@ -71,10 +71,10 @@ async def test_the_dialog_model_answers_and_the_token_estimate_errs_high(models)
     pieces = [
         piece
         async for piece in models.dialog.stream(
-            [Message("user", "What is the capital of Italy?")], "a", 30
+            [Message("user", "What is the capital of France?")], "a", 30
         )
     ]
-    assert "Rome" in "".join(pieces)
+    assert "Paris" in "".join(pieces)
     assert count_tokens("".join(pieces)) >= len(pieces)
 
 

@@ -44,9 +44,8 @@ async def test_so_is_a_session_on_the_real_clock(home, tmp_path):
 
 
 def test_the_command_needs_no_model_and_no_store(home, recorded, byname, tmp_path):
-    nowhere = dict.fromkeys(
-        ("BYNAME_HOME", "BYNAME_CACHE", "BYNAME_MODELS", "HF_HOME"), tmp_path / "none"
-    )
+    folders = ("BYNAME_HOME", "BYNAME_CACHE", "BYNAME_MODELS", "HF_HOME")
+    nowhere = dict.fromkeys(folders, tmp_path / "none")
     done = byname("replay", recorded.path, "--json", **nowhere)
     printed = [json.loads(line) for line in done.stdout.splitlines()]
     assert [one for one in printed if one["type"] == "reply"] == list(map(describe, home.replies))

@@ -32,7 +32,7 @@ async def test_a_question_is_answered_once_the_pause_has_ended_it(home):
         "All right then.",
         False,
     )
-    assert reply.start - turn.end == pytest.approx(0.2, abs=0.05)
+    assert reply.start - turn.end == pytest.approx(0.3, abs=0.05)
 
 
 async def test_the_reply_is_made_during_the_pause_but_nothing_is_played_or_stored(home):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 TIMEOUT = 20  # seconds without a byte
+UNUSED = "unused "
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class DialogModel:
         self._completions = client.chat.completions
         self._model = model
         self._where = where
-        self._slots = {f"unused {slot}": slot for slot in range(slots)}  # least recent first
+        self._slots = {f"{UNUSED}{slot}": slot for slot in range(slots)}  # least recent first
         self.embedded = slots > 0
 
     @classmethod
@@ -48,6 +49,12 @@ class DialogModel:
         if self.embedded:
             async for _ in self.stream(prompt, cache, max_tokens=0):
                 pass
+
+    async def prime(self, opening: Sequence[Message]) -> None:
+        """Prefill, with how every prompt opens, each cache that nobody has used yet."""
+        for cache in [cache for cache in self._slots if cache.startswith(UNUSED)]:
+            if cache in self._slots:
+                await self.prefill(opening, cache)
 
     async def stream(
         self, prompt: Sequence[Message], cache: str, max_tokens: int
@@ -76,7 +83,8 @@ class DialogModel:
     def _cache_options(self, cache: str, *, replying: bool) -> dict[str, Any]:
         if not self.embedded:
             return {}
-        slot = self._slots.pop(cache if cache in self._slots else next(iter(self._slots)))
+        spare = min(self._slots, key=lambda name: not name.startswith(UNUSED))  # else the oldest
+        slot = self._slots.pop(cache if cache in self._slots else spare)
         self._slots[cache] = slot
         # The server learns that we have hung up when it next writes, so have it report progress.
         return {"id_slot": slot, "return_progress": True, "add_generation_prompt": replying}

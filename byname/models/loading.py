@@ -16,6 +16,7 @@ from byname.models.dialog import DialogModel
 from byname.models.embedder import Embedder
 from byname.models.end_of_turn import SmartTurn
 from byname.models.fetch import MissingModelError, fetch, fetch_sense
+from byname.models.heap import one_heap
 from byname.models.llama import embedded
 from byname.models.recogniser import Whisper
 from byname.models.voice import Piper
@@ -58,7 +59,7 @@ class Models:
 def load_models(settings: Settings, *, hears: bool = True, speaks: bool = True) -> Iterator[Models]:
     loader = Loader(settings)
     with ExitStack() as stack:
-        with ThreadPoolExecutor(1) as pool:
+        with one_heap(), ThreadPoolExecutor(1) as pool:
             voice = pool.submit(loader.voice) if speaks else None
             hearing = loader.hearing() if hears else None
             dialog = loader.dialog(stack)

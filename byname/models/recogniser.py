@@ -14,6 +14,9 @@ from byname.models.mel import HOP, log_mel
 NARROWEST, WIDEST = 8, 30  # seconds; below 8, loops become common
 SILENCE = 2  # seconds after the speech, by which the decoder knows that it has ended
 TOKENS_A_SECOND = 7  # faster than anyone talks
+# Whisper writes "Thank you." for a fan, but it doubts both the speech and its own words. Set
+# between one-word answers, clean and in noise, and the household sounds that pass the detector.
+DOUBT = 0.6
 
 
 class Whisper:
@@ -50,9 +53,9 @@ class Whisper:
             return_scores=True,
             return_no_speech_prob=True,
         )
-        # Whisper writes "Thank you." for a fan, but it doubts both the speech and its own words.
-        doubt = result.no_speech_prob - result.scores[0] / 2
-        return list(result.sequences_ids[0]) if doubt < 0.8 else []
+        tokens = list(result.sequences_ids[0])
+        log_probability = result.scores[0] * len(tokens) / (len(tokens) + 1)  # the end counts too
+        return tokens if result.no_speech_prob - log_probability / 4 < DOUBT else []
 
 
 def starts_over(tokens: list[int]) -> bool:

@@ -1,6 +1,7 @@
 """Speech: Piper."""
 
 import json
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from byname.models.onnx import open_session
 AUDIBLE = 0.01  # -40 dBFS
 ONSET = 0.01  # seconds kept before the first audible sample, so that a soft consonant survives
 VOLUME = 0.8  # headroom for resampling and Opus
+LONGEST = 80  # phonemes at a time, since synthesis takes about 30 MB for each second of speech
 
 
 class Piper:
@@ -24,8 +26,15 @@ class Piper:
     def speak(self, text: str) -> Audio:
         """The text as sound, with no silence in front."""
         # Piper would read whatever stands in double brackets as phonemes.
-        chunks = self._voice.synthesize(text.replace("[", " ").replace("]", " "))
-        joined = np.concatenate([np.zeros(0), *(chunk.audio_float_array for chunk in chunks)])
-        audio: Audio = (VOLUME * joined).astype(np.float32)
+        sentences = self._voice.phonemize(text.replace("[", " ").replace("]", " "))
+        parts = (
+            part for phonemes in sentences for part in textwrap.wrap("".join(phonemes), LONGEST)
+        )
+        audio = np.concatenate([np.zeros(0, np.float32), *map(self._synthesise, parts)])
         loud = np.flatnonzero(np.abs(audio) > AUDIBLE)
         return audio[max(loud[0] - int(ONSET * self.rate), 0) :] if loud.size else audio[:0]
+
+    def _synthesise(self, phonemes: str) -> Audio:
+        ids = self._voice.phonemes_to_ids(list(phonemes))
+        audio = np.asarray(self._voice.phoneme_ids_to_audio(ids), np.float32)
+        return np.asarray(audio * VOLUME / max(np.abs(audio).max(), AUDIBLE))

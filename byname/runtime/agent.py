@@ -1,9 +1,10 @@
 """The agent: the loaded models and the memory, which all of its sessions share."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from byname.memory import Memory
 from byname.models.arrays import RATE
 from byname.models.loading import Models, Voiceprints, load_models
 from byname.processes.interaction.prompt import persona
-from byname.processes.scheduler import Scheduler
+from byname.processes.scheduler import Priority, Scheduler
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,17 @@ class Agent:
         return self.models.hearing.voiceprints if self.models.hearing else None
 
     async def warm_up(self) -> None:
-        """Each model's first run is slow, so spend it before anyone is waiting."""
-        self.memory.embedder.embed(["Hello."])
+        """Each model's first run is slow, so spend it while nobody is waiting."""
+        runs: list[Callable[[], object]] = [lambda: self.memory.digester.classifier.fitted]
         if hearing := self.models.hearing:
-            await asyncio.to_thread(hearing.recogniser.transcribe, np.zeros(RATE, np.float32))
+            runs.append(partial(hearing.recogniser.transcribe, np.zeros(RATE, np.float32)))
         if voice := self.models.voice:
-            await asyncio.to_thread(voice.speak, "Hello.")
-        for slot in range(self.settings.models.cache_slots if hearing else 0):
-            await self.models.dialog.prefill(persona(self.settings.agent), f"persona {slot}")
+            runs.append(partial(voice.speak, "Hello."))
+        for run in reversed(runs):
+            await self.scheduler.run(Priority.MANAGEMENT, run)
+        if hearing:
+            async with self.scheduler.cores(Priority.MANAGEMENT):
+                await self.models.dialog.prime(persona(self.settings.agent))
 
 
 @asynccontextmanager
@@ -47,5 +51,10 @@ async def open_agent(
         load_models(settings, hears=hears, speaks=speaks) as models,
     ):
         agent = Agent(settings, models, opened)
-        await agent.warm_up()
-        yield agent
+        opened.embedder.embed(["Hello."])  # so that a missing embedder is reported now
+        warming = asyncio.create_task(agent.warm_up())
+        try:
+            yield agent
+        finally:
+            warming.cancel()
+            await asyncio.gather(warming, return_exceptions=True)

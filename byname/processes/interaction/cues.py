@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from byname.configs.language import Language, words
 from byname.configs.settings import Timing
 
+UNJUDGED = 0.25  # the doubt that a statement has ended, where no model judges its sound
 ECHO_SHARE = 0.7  # of the heard words that must be the agent's own, in its order
 
 
@@ -13,11 +14,15 @@ def silence_needed(text: str, finished: float | None, timing: Timing, language: 
     last = words(text)[-1]
     if last in language.dangling or text.endswith((",", "-", "—", "...", "…")):
         return timing.patience
-    if text.endswith(("?", "？")):
+    if is_whole_question(text):
         return timing.after_question
-    if finished is None:
-        return min(1.5 * timing.after_statement, timing.patience)
-    return timing.after_statement if finished >= 0.5 else timing.patience
+    doubt = UNJUDGED if finished is None else 1 - finished
+    return timing.after_statement + doubt * (timing.patience - timing.after_statement)
+
+
+def is_whole_question(text: str) -> bool:
+    """A recogniser also puts a question mark after the "What" that a question begins with."""
+    return text.endswith("?") and len(words(text)) >= 3
 
 
 def is_backchannel(text: str, language: Language) -> bool:

@@ -7,7 +7,7 @@ from byname.processes.interaction.markup import spoken
 
 FIRST_WORDS = 3  # enough to sound like a phrase, and to last while the rest is made
 LONG = 60  # characters; a longer sentence is cut as the first is, so it never keeps people waiting
-LONGEST = 100  # past this it is cut at any space, since synthesis takes memory by the second
+LONGEST = 100  # past this it is cut at any space
 
 # A mark counts only once a space has followed it, which keeps 0.5, 8:00 and 1,000 whole.
 _SENTENCE = r"(?P<stop>[.?!…]+)[\"'”’)]*(?=\s)|[。？！\n]"

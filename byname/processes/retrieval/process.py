@@ -13,6 +13,7 @@ from byname.memchunks.records import Voiceprint
 from byname.memchunks.search import Search
 from byname.models.arrays import Audio
 from byname.models.loading import Hearing, Voiceprints
+from byname.processes.interaction.cues import is_whole_question
 from byname.processes.messages import Failed, Heard, Listen, Match, Recall, Result
 from byname.processes.process import Process
 from byname.processes.retrieval.recall import fill, recall
@@ -69,8 +70,8 @@ class Retrieval(Process[Clip | Recall]):
         assert hearing is not None
         text = hearing.recogniser.transcribe(clip.sound)
         finished = None
-        # A question mark settles it, and spares the reply this model's time.
-        if text and request.paused and hearing.end_of_turn and not text.endswith("?"):
+        # A whole question settles it, and spares the reply this model's time.
+        if text and request.paused and hearing.end_of_turn and not is_whole_question(text):
             finished = hearing.end_of_turn.finished(clip.sound)
         if hearing.voiceprints is None:
             return Heard(request.take, text, finished)

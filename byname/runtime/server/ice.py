@@ -31,21 +31,21 @@ async def answer(
     unwanted = "candidate:.*|end-of-candidates" if direct else r"candidate:.*\.local .*"
     offer = re.sub(rf"^a=(?:{unwanted})\r?\n", "", offer, flags=re.MULTILINE)
     await connection.setRemoteDescription(RTCSessionDescription(offer, "offer"))
-    confine(connection, address)
+    tune(connection, address)
+    await connection.setLocalDescription(await connection.createAnswer())
+    return str(connection.localDescription.sdp)
+
+
+def tune(connection: RTCPeerConnection, address: str | None) -> None:
+    """Have the connection gather candidates quickly, on that address alone, and buffer little."""
+    parts: list[Any] = [*connection.getReceivers(), connection.sctp]
+    for ice in {part.transport.transport.iceGatherer._connection for part in parts if part}:
+        ice.get_component_candidates = partial(_gather, ice.get_component_candidates, address)
     for transceiver in connection.getTransceivers():
         if transceiver.kind == "audio":
             # The stock buffer holds back four packets, which is 60 ms on every reply.
             buffer = JitterBuffer(capacity=8, prefetch=1)
             vars(transceiver.receiver)["_RTCRtpReceiver__jitter_buffer"] = buffer
-    await connection.setLocalDescription(await connection.createAnswer())
-    return str(connection.localDescription.sdp)
-
-
-def confine(connection: RTCPeerConnection, address: str | None) -> None:
-    """Have the connection gather its candidates quickly, and on that address alone."""
-    parts: list[Any] = [*connection.getReceivers(), connection.sctp]
-    for ice in {part.transport.transport.iceGatherer._connection for part in parts if part}:
-        ice.get_component_candidates = partial(_gather, ice.get_component_candidates, address)
 
 
 async def _gather(gather: Any, only: str | None, component: int, addresses: list[str]) -> Any:
