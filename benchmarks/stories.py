@@ -8,10 +8,13 @@ import asyncio
 import random
 import tempfile
 from collections import Counter
-from contextlib import closing
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from benchmarks.material import STORIES, say, silence
+from byname.configs.language import load_language
 from byname.configs.settings import load_settings
 from byname.memory import Memory
 from byname.models.loading import load_models
@@ -21,6 +24,7 @@ from byname.runtime.clock import VirtualClock
 from byname.runtime.session import Session
 from byname.runtime.stage import SOURCE, Stage
 
+ENGLISH = load_language("en")
 INTRODUCTIONS = [
     "Hello, my name is {}, nice to meet you.",
     "Hi, I'm {}, and it's good to be here.",
@@ -44,61 +48,88 @@ class Witness:
         return self._stream(prompt, cache, max_tokens)
 
 
-async def converse(settings, models, witness, folder, lines):
-    """One run of the agent. For each line: the reply's prompt, all of its prompts, and the talk."""
-    results, news = [], []
-    with closing(Memory(settings, folder)) as memory:
+@dataclass
+class Exchange:
+    turns: list  # as they were heard
+    prompt: str  # that the reply was made from
+    every_prompt: str  # prefills and dropped drafts too
+    reply: str
+
+
+@asynccontextmanager
+async def one_run(settings, models, witness, folder):
+    """The agent from its start to its stop. Gives the function that speaks to it."""
+    news = []
+
+    async def speak(voice, text):
+        witness.prompts.clear()
+        news.clear()
+        await stage.speak([silence(0.6), say(voice, text)])
+        await stage.finish(SOURCE)
+        # What is prefilled after the reply holds the reply, in which the model may guess anything.
+        while witness.prompts and not witness.prompts[-1][0]:
+            witness.prompts.pop()
+        return Exchange(
+            [item for item in news if isinstance(item, m.TurnEnded)],
+            "".join(prompt for _, prompt in witness.prompts[-1:]),
+            " ".join(prompt for _, prompt in witness.prompts),
+            " ".join(item.text for item in news if isinstance(item, m.ReplyEnded)).lower(),
+        )
+
+    with closing(Memory(settings, Path(folder))) as memory:
         async with Session(Agent(settings, models, memory), VirtualClock(), news.append) as session:
             stage = Stage(session)
             session.join(SOURCE)
-            for voice, text in lines:
-                witness.prompts.clear()
-                news.clear()
-                await stage.speak([silence(0.6), say(voice, text)])
-                await stage.finish(SOURCE)
-                last = [prompt for replying, prompt in witness.prompts if replying][-1:]
-                every = " ".join(prompt for _, prompt in witness.prompts)
-                heard = " ".join(
-                    f"{n.speaker.person.name}: {n.text}" for n in news if isinstance(n, m.TurnEnded)
-                )
-                reply = " ".join(n.text for n in news if isinstance(n, m.ReplyEnded))
-                results.append(
-                    {"prompt": "".join(last), "every": every, "heard": heard, "reply": reply}
-                )
-    return results
+            yield speak
 
 
-async def story(settings, models, witness, topic, rng):
+async def tell(speak, voice, topic, value, rng, score):
+    """Give a name, the fact and an aside. Returns the telling, and its key words as heard."""
+    name = rng.choice(STORIES["men" if voice == "john" else "women"])
+    if (
+        "remember your voice"
+        not in (await speak(voice, rng.choice(INTRODUCTIONS).format(name))).reply
+    ):
+        score["introductions said twice"] += 1
+        await speak(voice, f"Sorry, my name is {name}.")
+    told = await speak(voice, topic["tell"].format(value))
+    aside = rng.choice([other for other in STORIES["topic"] if other is not topic])
+    await speak(voice, aside["tell"].format(rng.choice(aside["values"])))
+    heard = set(ENGLISH.content_words(" ".join(turn.text for turn in told.turns)))
+    misheard = heard - set(ENGLISH.content_words(f"{topic['tell']} {topic['ask']}"))
+    return told, {value} if value in heard or not misheard else misheard
+
+
+async def story(run, topic, rng, score):
     *voices, stranger = rng.sample(["john", "cori", "lj"], 3)
-    names = [rng.choice(STORIES["men" if voice == "john" else "women"]) for voice in voices]
-    values = rng.sample(topic["values"], 2)
-    first_day = []
-    for voice, name, value in zip(voices, names, values, strict=True):
-        aside = rng.choice([other for other in STORIES["topic"] if other is not topic])
-        told = [topic["tell"].format(value), aside["tell"].format(rng.choice(aside["values"]))]
-        first_day += [(voice, text) for text in (rng.choice(INTRODUCTIONS).format(name), *told)]
-    askers = rng.sample([*voices, stranger], 3)
+    values = dict(zip(voices, map(str.lower, rng.sample(topic["values"], 2)), strict=True))
+    told, heard = {}, {}
     with tempfile.TemporaryDirectory() as folder:
-        run = (settings, models, witness, Path(folder))
-        telling = await converse(*run, first_day)
-        asking = await converse(*run, [(voice, topic["ask"]) for voice in askers])
-    answers = dict(zip(askers, asking, strict=True))
-    values = [value.lower() for value in values]
-    pairs = [
-        (answers[voice], own, other)
-        for voice, own, other in zip(voices, values, values[::-1], strict=True)
-    ]
-    score = {
-        "own fact and no other": all(
-            own in a["prompt"] and other not in a["every"] for a, own, other in pairs
-        ),
-        "another's fact": any(other in a["every"] for a, _, other in pairs),
-        "stranger gets neither": not any(value in answers[stranger]["every"] for value in values),
-        "right answers": sum(own in a["reply"].lower() for a, own, _ in pairs),
-    }
-    if not (score["own fact and no other"] and score["stranger gets neither"]):
-        print(f"Missed {values}:", *(turn["heard"] for turn in telling + asking), sep="\n  ")
-    return score
+        async with run(folder) as speak:
+            for voice, value in values.items():
+                told[voice], heard[voice] = await tell(speak, voice, topic, value, rng, score)
+        async with run(folder) as speak:
+            asked = {v: await speak(v, topic["ask"]) for v in rng.sample([*voices, stranger], 3)}
+
+    def has(text, marks):
+        return marks <= set(ENGLISH.content_words(text))
+
+    own = all(has(asked[voice].prompt, heard[voice]) for voice in voices)
+    mixed = any(has(asked[a].every_prompt, heard[b]) for a, b in (voices, voices[::-1]))
+    leaked = any(has(asked[stranger].every_prompt, marks) for marks in heard.values())
+    exact = all(heard[voice] == {value} for voice, value in values.items())
+    score["stories with the asker's fact, as heard, and no other"] += own and not mixed
+    score["the same, with both key words heard rightly"] += own and not mixed and exact
+    score["stories with another's fact in any prompt"] += mixed
+    score["stories where the stranger gets neither"] += not leaked
+    score["right answers, of two a story"] += sum(values[v] in asked[v].reply for v in voices)
+    if mixed or leaked or not own:
+        turns = [
+            (v, t.speaker.person.name, t.speaker.basis.value, t.text)
+            for v, exchange in (*told.items(), *asked.items())
+            for t in exchange.turns
+        ]
+        print(f"Missed: {own=} {mixed=} {leaked=} {heard=}", *turns, sep="\n  ")
 
 
 async def main():
@@ -108,11 +139,11 @@ async def main():
     options = parser.parse_args()
     settings, rng, total = load_settings(), random.Random(options.seed), Counter()
     with load_models(settings) as models:
-        witness = Witness(models.dialog)
+        run = partial(one_run, settings, models, Witness(models.dialog))
         for topic in rng.sample(STORIES["topic"], options.count):
-            total.update(await story(settings, models, witness, topic, rng))
+            await story(run, topic, rng, total)
     for what, count in total.items():
-        print(f"{what}: {count:d} of {options.count * (2 if what == 'right answers' else 1)}")
+        print(f"{count:>3} {what}")
 
 
 if __name__ == "__main__":

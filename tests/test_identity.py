@@ -181,3 +181,15 @@ async def test_manual_enrolment_stores_no_voice_from_talk(home):
     await home.start(settings=settings.model_copy(update={"agent": manual}))
     await home.say("Ann", "Hello there, my name is Ann.")
     assert (home.turns[0][0], home.memory.people()) == ("Ann", [])
+
+
+async def test_no_prompt_is_drafted_for_the_last_speaker_on_anothers_first_word(home):
+    home.enrol("Ann")
+    await home.say("Ann", "My bike is green.")
+    home.dialog.prompts.clear()
+    home.dialog.prefills.clear()
+    await home.utter("Cy", "What", 0.1)
+    await home.pause(0.3)
+    await home.say("Cy", "colour is my bike?")
+    assert home.turns[-1] == (None, "What colour is my bike?")
+    assert "green" not in str(home.dialog.prompts + home.dialog.prefills)

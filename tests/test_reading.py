@@ -50,6 +50,8 @@ def test_names(text, name):
         ("Can you remember that my locker is 12?", ["My locker is 12."]),
         ("I like tea, what do you like?", ["I like tea."]),
         ("When I was young I lived in Rome.", ["When I was young I lived in Rome."]),
+        ("My favourite soup is. Lentil.", ["My favourite soup is Lentil."]),
+        ("I live. in Boston.", ["I live in Boston."]),
         ("where do i live", []),
         ("Remember where I parked?", []),
         ("Okay, thanks, bye.", []),

@@ -85,6 +85,7 @@ class Language(Section):
     small_talk: Words
     backchannels: Words
     dangling: Words
+    linking: Words
     phrase_openers: Words
     abbreviations: Words
     lead_ins: Phrases
@@ -103,6 +104,12 @@ class Language(Section):
         last = text.rpartition(" ")[2]
         return last.lower() in self.abbreviations
 
+    def stops_short(self, text: str) -> bool:
+        """Whether it ends on a word that wants another, whatever mark a recogniser put there."""
+        last = words(text)[-1:]
+        unasked = not text.endswith("?") and not self.linking.isdisjoint(last)
+        return unasked or not self.dangling.isdisjoint(last)
+
     def sentences(self, text: str) -> list[str]:
         """Also cuts before a question that follows a comma, as recognisers often write it."""
         question = rf",\s+(?=(?:and |so |but )?{any_of(self.askings)}[^,.?]*\?)"
@@ -110,6 +117,8 @@ class Language(Section):
         for piece in re.split(rf"(?i)(?<=[.?!])\s+|(?<=[。？！])|{question}", text):
             if found and found[-1].endswith(".") and self.abbreviates(found[-1][:-1]):
                 found[-1] += f" {piece}"
+            elif found and self._continues(found[-1], piece):
+                found[-1] = f"{found[-1].rstrip('.')} {piece}"
             elif piece.strip():
                 found.append(piece.strip())
         return found
@@ -126,6 +135,12 @@ class Language(Section):
 
     def asks(self, text: str) -> bool:
         return any(self.told(sentence) is None for sentence in self.sentences(text))
+
+    def _continues(self, sentence: str, piece: str) -> bool:
+        """A recogniser writes a full stop for a pause: "I live. in Boston.", "Her name is. Jo."."""
+        if not sentence.endswith(".") or self.told(piece) is None:
+            return False
+        return self.stops_short(sentence) or piece.partition(" ")[0] in self.linking
 
     def _opens_by_asking(self, sentence: str) -> bool:
         return bool(re.match(f"(?i){any_of(self.askings)}", sentence))

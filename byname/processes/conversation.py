@@ -14,16 +14,8 @@ from byname.memchunks.access import Company, may_caption
 from byname.memchunks.records import Audience, Person, Reply, Speaker, Turn, narrowest
 from byname.models.dialog import Message
 from byname.processes import messages as m
-from byname.processes.interaction.floor import (
-    Exchange,
-    Finished,
-    Floor,
-    Phase,
-    Sounded,
-    Steps,
-    Store,
-    Understand,
-)
+from byname.processes.interaction.exchange import Exchange, Phase
+from byname.processes.interaction.floor import Finished, Floor, Sounded, Steps, Store, Understand
 from byname.processes.interaction.history import Entry, History
 from byname.processes.interaction.prompt import build_prompt
 from byname.processes.retrieval.presence import Naming, Presence
@@ -129,8 +121,9 @@ class Conversation:
         company = self._presence.company(naming.speaker, source, now)
         self._drafts[exchange.id] = _Draft(exchange, naming, company)
         yield m.Caption(exchange.id, source, naming.speaker.person.name, text)
-        # A preview that cannot yet name the speaker would prefill a prompt for nobody.
-        if exchange.phase is Phase.DRAFTING or (naming.witnessed and naming.speaker.sure):
+        # Work ahead only when sure whose prompt it is. More speech would soon tell.
+        exchange.deferred = naming.faint and not exchange.has_ended(now)
+        if not exchange.deferred:
             yield m.Recall(exchange.take, text, company, self._wall_time(now))
 
     def _recalled(self, chunks: m.Recalled, now: float) -> Actions:

@@ -11,8 +11,7 @@ ECHO_SHARE = 0.7  # of the heard words that must be the agent's own, in its orde
 
 def silence_needed(text: str, finished: float | None, timing: Timing, language: Language) -> float:
     """How long a pause must last to end this turn. `finished` is the judgement of its sound."""
-    last = words(text)[-1]
-    if last in language.dangling or text.endswith((",", "-", "—", "...", "…")):
+    if language.stops_short(text) or text.endswith((",", "-", "—", "...", "…")):
         return timing.patience
     if is_whole_question(text):
         return timing.after_question

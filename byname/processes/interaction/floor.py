@@ -19,14 +19,14 @@ The floor knows nothing of identity or memory. It asks for those with the four s
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from enum import Enum, auto
+from dataclasses import dataclass
 
 from byname.configs.language import load_language, words
 from byname.configs.settings import Rules
 from byname.models.activity import FRAME
 from byname.models.arrays import RATE
 from byname.processes.interaction.cues import is_backchannel, is_echo, silence_needed
+from byname.processes.interaction.exchange import DEADLINES, OPEN, Exchange, Phase
 from byname.processes.interaction.playback import Playback
 from byname.processes.interaction.utterance import Utterance
 from byname.processes.messages import (
@@ -48,52 +48,6 @@ SHORTEST = 0.06  # seconds of speech; less is a click
 YIELD_AFTER = 0.19  # seconds of speech over a reply, which a cough rarely reaches
 ECHO_TAIL = 0.4  # seconds for which a room and a network still carry a reply that has ended
 MOST_EXCHANGES = 12
-
-
-class Phase(Enum):
-    SPEAKING = auto()
-    HEARING = auto()
-    DRAFTING = auto()
-    STORING = auto()
-    QUEUED = auto()
-    PLAYING = auto()
-    HELD = auto()
-
-
-DEADLINES = {  # seconds without progress
-    Phase.SPEAKING: 0.5,
-    Phase.HEARING: 30,
-    Phase.DRAFTING: 30,
-    Phase.STORING: 10,
-    Phase.QUEUED: 90,
-    Phase.PLAYING: 30,
-    Phase.HELD: 60,
-}
-OPEN = (Phase.SPEAKING, Phase.HEARING, Phase.DRAFTING)
-
-
-@dataclass(eq=False)
-class Exchange:
-    id: str
-    source: str
-    take: int
-    began: float
-    spoke: float  # when the person was last heard
-    utterance: Utterance | None = None  # None if typed
-    phase: Phase = Phase.SPEAKING
-    deadline: float = 0
-    entered: dict[Phase, float] = field(default_factory=dict)
-    sealed: bool = False  # no more speech can join
-    listening: bool = False
-    over: Playback | None = None  # the reply that was in the air when the person began
-    heard: Heard | None = None
-    text: str = ""
-    quiet_enough: float = 0  # when the pause will have ended the turn
-    reply: Playback = field(default_factory=Playback)
-    sounded: float | None = None  # when the reply began
-
-    def enter(self, phase: Phase, now: float) -> None:
-        self.phase, self.deadline, self.entered[phase] = phase, now + DEADLINES[phase], now
 
 
 @dataclass(frozen=True)
@@ -140,7 +94,7 @@ class Floor:
     @property
     def deadline(self) -> float | None:
         """When `advance` next has something to do."""
-        drafted = (e.quiet_enough for e in self._in(Phase.DRAFTING) if e.reply.ready)
+        drafted = (e.quiet_enough for e in self._exchanges if e.awaits_quiet)
         return min((*(e.deadline for e in self._exchanges), *drafted), default=None)
 
     def new_take(self) -> int:
@@ -233,9 +187,10 @@ class Floor:
     def advance(self, now: float) -> Steps:
         """Make the moves that follow from the state and the time. Called after every event."""
         for exchange in list(self._exchanges):
-            drafted = exchange.phase is Phase.DRAFTING and exchange.reply.ready
-            if drafted and now >= exchange.quiet_enough:
-                yield from self._store(exchange, now)
+            if exchange.awaits_quiet and exchange.has_ended(now):
+                yield from (
+                    [Understand(exchange)] if exchange.deferred else self._store(exchange, now)
+                )
             elif now >= exchange.deadline:
                 yield from self._expire(exchange, now)
         while True:

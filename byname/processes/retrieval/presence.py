@@ -14,7 +14,7 @@ from byname.processes.messages import Heard, Match, Setup
 from byname.processes.retrieval.introductions import introduced_name, sound_alike
 from byname.processes.retrieval.voices import SHORTEST_TO_ENROL, compare, recognise
 
-SHORT = 1.0  # seconds; a shorter clip that matches nobody may still be the last speaker's
+SHORT = 1.0  # seconds; a shorter clip is doubtful unless it clears the threshold by the margin
 CARRIES_FOR = 60  # seconds for which the last speaker is the likely next one
 STRANGERS = 16  # kept at once
 TEMPLATE = 60  # seconds of speech, past which a stranger's template gains nothing
@@ -28,7 +28,7 @@ class Naming:
     voice: Voiceprint | None = None
     matches: tuple[Match, ...] = ()
     learn: tuple[Voiceprint, ...] = ()
-    witnessed: bool = True  # False where a clip was too short to say that anyone new is here
+    faint: bool = False  # too little voice to act on early, or to say that anyone new is here
 
     @property
     def enrols(self) -> bool:
@@ -80,7 +80,7 @@ class Presence:
     def note(self, source: str, naming: Naming, now: float) -> None:
         """The turn stands."""
         person = naming.speaker.person
-        if not naming.witnessed and not person.name:
+        if naming.faint and not person.name:
             return
         self._last[source] = self._seen[person.id] = _Seen(naming.speaker, source, now)
         if naming.voice and naming.speaker.sure and person.role is Role.STRANGER:
@@ -143,33 +143,30 @@ class Presence:
         voice, name, thresholds = heard.voice, newcomer.person.name, self._thresholds
         assert thresholds is not None
         if voice is None:
-            carried = None if name else self._carried(source, None, now)
-            return Naming(carried or newcomer, witnessed=False)
+            return Naming((not name and self._carried(source, (), now)) or newcomer, faint=True)
         strangers = compare(voice, dict(self._strangers.values()), thresholds)
         matches = heard.matches + strangers
-        match = recognise(voice, heard.matches, thresholds) or recognise(
-            voice, strangers, thresholds
-        )
+        match = recognise(voice, heard.matches, thresholds)
+        match = match or recognise(voice, strangers, thresholds)
         certain = match is not None and match.score >= match.needed + thresholds.margin
+        if voice.seconds < SHORT and not (certain or name):
+            likely = (
+                Speaker(match.person, Basis.DOUBTFUL)
+                if match
+                else self._carried(source, matches, now)
+            )
+            return Naming(likely or newcomer, None, matches, faint=True)
+        speaker = newcomer
         if match and (certain or not _contradicts(name, match.person, matches)):
             speaker = Speaker(replace(match.person, name=match.person.name or name), Basis.VOICE)
-        elif voice.seconds < SHORT and not name:
-            return Naming(
-                self._carried(source, matches, now) or newcomer, None, matches, witnessed=False
-            )
-        else:
-            speaker = newcomer
         if speaker.person.role is not Role.STRANGER:
-            return Naming(
-                speaker, voice, matches, (voice,) if certain and voice.seconds >= SHORT else ()
-            )
+            teaches = certain and voice.seconds >= SHORT
+            return Naming(speaker, voice, matches, (voice,) if teaches else ())
         template = self._template(speaker.person, voice)
         enrols = self._enough_to_enrol(template) and self._is_new(speaker.person, heard.matches)
         return Naming(speaker, voice, matches, (template,) if enrols else ())
 
-    def _carried(
-        self, source: str, matches: tuple[Match, ...] | None, now: float
-    ) -> Speaker | None:
+    def _carried(self, source: str, matches: tuple[Match, ...], now: float) -> Speaker | None:
         """The last speaker, doubtfully, unless what little voice there is speaks against it."""
         last = self._last.get(source)
         if last is None or now - last.at > CARRIES_FOR or self._thresholds is None:
