@@ -73,7 +73,7 @@ def main():
 def make_clips(python, settings, scratch):
     """A warm-up, the rig's twelve questions, and twelve that nothing was tuned on."""
     audio = [load(path) for path in peers.rig_clips(python, settings, scratch / "rig")]
-    audio += [say("john", topic["ask"]) for topic in TOPICS]
+    audio += [say("john", topic["ask"], steady=False) for topic in TOPICS]
     (scratch / "clips").mkdir()
     return [write_wav(scratch / f"clips/question-{n:02}.wav", one) for n, one in enumerate(audio)]
 

@@ -44,9 +44,9 @@ def _voice(name):
     return Loader(load_settings()).voice(VOICES[name])
 
 
-def say(voice, text):
+def say(voice, text, *, steady=True):
     """Speech from its first audible sample to its last."""
-    audio = resample(_voice(voice).speak(text), _voice(voice).rate, RATE)
+    audio = resample(_voice(voice).speak(text, steady=steady), _voice(voice).rate, RATE)
     loud = np.flatnonzero(np.abs(audio) > AUDIBLE)
     return audio[loud[0] : loud[-1] + 1]
 

@@ -64,7 +64,7 @@ async def one_run(settings, models, witness, folder):
     async def speak(voice, text):
         witness.prompts.clear()
         news.clear()
-        await stage.speak([silence(0.6), say(voice, text)])
+        await stage.speak([silence(0.6), say(voice, text, steady=False)])
         await stage.finish(SOURCE)
         # What is prefilled after the reply holds the reply, in which the model may guess anything.
         while witness.prompts and not witness.prompts[-1][0]:

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from byname.memchunks.access import Company
 from byname.memchunks.records import Audience, Basis, Person, Role, Speaker
-from byname.processes import messages as m
 from byname.runtime.news import describe, is_for
 from byname.runtime.stage import SOURCE
 from tests.home import flat
@@ -104,14 +103,50 @@ async def test_a_secret_that_is_said_again_stays_secret(home):
     assert "attic" not in await home.say("Bo", "Where is the ladder?")
 
 
-async def test_other_browsers_see_no_chunk_and_no_private_caption(home):
-    home.enrol("Ann")
+@pytest.mark.parametrize(("there", "sees"), [("Bo", True), (None, False)])
+async def test_another_browser_sees_no_chunk_and_only_the_captions_that_it_may(home, there, sees):
+    home.enrol("Ann", "Bo")
     home.session.join("phone")
-    await home.say("Ann", "My bike is green.")
-    await home.say("Ann", "My password is swordfish.")
-    await home.say("Ann", "What is my password?")
+    home.session.vouch("phone", there and home.memory.vouch(there))
+    await home.session.settled()
+    home.news.clear()
+    for text in ("My bike is green.", "My password is swordfish.", "What is my password?"):
+        await home.say("Ann", text)
     own, other = (str([describe(n) for n in home.news if is_for(n, s)]) for s in (SOURCE, "phone"))
-    assert "swordfish" in own
-    assert ("swordfish" in other, "green" in other) == (False, True)
-    assert home.all(m.ChunkChanged)
-    assert "chunk" not in other
+    assert ("swordfish" in own, "chunk" in own) == (True, True)
+    assert ("swordfish" in other, "chunk" in other, "green" in other) == (False, False, sees)
+
+
+async def test_a_secret_leaves_the_history_for_a_listener_at_another_browser(home):
+    home.enrol("Ann", "Bo")
+    home.session.join("phone")
+    await home.say("Bo", "Hello there, how are you?", source="phone")
+    await home.say("Ann", "It is a secret that I bought a unicycle.")
+    assert "unicycle" not in await home.say("Ann", "The weather is lovely today.")
+
+
+async def test_an_unrelated_question_does_not_fetch_ones_secret_in_company(home):
+    home.enrol("Ann", "Bo")
+    await home.say("Ann", "Secret: Bo gets a unicycle.")
+    await home.say("Bo", "Hello there, how are you?")
+    assert "unicycle" not in await home.say("Ann", "So where is Bo?")
+
+
+async def test_secrecy_holds_past_a_filler_and_though_the_voice_was_missed(home):
+    home.enrol("Ann", "Bo")
+    await home.say("Ann", "The ladder is in the attic.")
+    await home.say("Ann", "Oh, wait a moment please.")
+    await home.say("Ann with a cold", "Keep that a secret, please.")
+    await home.start()
+    assert "attic" not in await home.say("Bo", "Where is the ladder?")
+
+
+async def test_secrecy_holds_for_a_turn_that_is_digested_late(home):
+    home.enrol("Ann", "Bo")
+    digest, home.memory.digester.digest = home.memory.digester.digest, lambda _: []
+    await home.say("Ann", "The ladder is in the attic.")
+    home.memory.digester.digest = digest
+    await home.say("Ann", "Keep that a secret, please.")
+    await home.start()
+    assert "attic" not in await home.say("Bo", "Where is the ladder?")
+    assert "attic" in await home.say("Ann", "Where is the ladder?")

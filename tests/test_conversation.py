@@ -54,6 +54,8 @@ class World:
     def results(self, action):
         choose = self.rng.choice
         match action:
+            case m.Listen(take, resumed=int()) if choose([True, False]):
+                yield m.Heard(take, "", changed=True)
             case m.Listen(take):
                 yield m.Heard(take, choose(TEXTS), choose([None, 0.1, 0.9]), choose(VOICES))
             case m.Recall(take):
@@ -79,7 +81,7 @@ class World:
                 self.post(result)
         elif kind == "sound":
             speech = rng.choice([0, 0, 0.4, 1])
-            for _ in range(rng.choice([1, 3, 20])):
+            for _ in range(rng.choice([1, 3, 30])):
                 self.now += 0.032
                 self.positions[source] += FRAME
                 self.post(m.Sound(source, self.positions[source], speech))

@@ -193,3 +193,27 @@ async def test_no_prompt_is_drafted_for_the_last_speaker_on_anothers_first_word(
     await home.say("Cy", "colour is my bike?")
     assert home.turns[-1] == (None, "What colour is my bike?")
     assert "green" not in str(home.dialog.prompts + home.dialog.prefills)
+
+
+@pytest.mark.parametrize("seconds", [0.9, 3], ids=["seen at the end", "seen in a preview"])
+async def test_another_voice_after_a_pause_is_another_turn(home, seconds):
+    home.enrol("Ann")
+    await home.say("Ann", "My password is swordfish.")
+    await home.utter("Ann", "I think that I will go for a walk in the park.")
+    await home.pause(0.3)
+    prompt = await home.say("Cy", "What is my password?", seconds)
+    assert home.turns[1:] == [
+        ("Ann", "I think that I will go for a walk in the park."),
+        (None, "What is my password?"),
+    ]
+    assert "swordfish" not in prompt
+    assert len(home.replies) == 3
+
+
+@pytest.mark.parametrize(("first", "gap"), [("My name is Mark.", 0), ("Hello there.", 7200)])
+async def test_with_no_voiceprint_a_new_name_inherits_nothing(home, first, gap):
+    await home.start(voiceprints=False)
+    await home.say("Mark", f"{first} My password is swordfish.")
+    home.session.clock.skip_to(gap)
+    await home.say("Mary", "My name is Mary.")
+    assert "swordfish" not in await home.say("Mary", "What is my password?")

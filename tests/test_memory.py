@@ -5,10 +5,11 @@ import sqlite3
 import stat
 import threading
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 import pytest
+import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given
@@ -21,6 +22,7 @@ from byname.memchunks.chunks import Chunk
 from byname.memchunks.database import Database
 from byname.memchunks.records import Audience, Basis, Speaker, Turn
 from byname.memchunks.tokens import clip, count_tokens
+from byname.memory import scratch_memory
 from byname.processes import messages as m
 from byname.processes.interaction.prompt import OVERHEAD, build_prompt
 from byname.processes.retrieval import process as retrieval
@@ -188,3 +190,16 @@ async def test_a_turn_that_a_crash_left_undigested_is_digested_at_the_next_start
     facts = home.rows("SELECT id, text FROM facts")
     home.memory.digester.digest("old")
     assert facts == home.rows("SELECT id, text FROM facts") == [(1, "I live in Leeds.")]
+
+
+async def test_a_scratch_copy_can_be_as_the_memory_was_before_a_session(home):
+    home.enrol("Ann")
+    await home.say("Ann", "I like green tea.")
+    later = datetime.now(UTC) + timedelta(hours=1)
+    home.session.post(m.Dated(later + timedelta(seconds=1)))
+    await home.say("Ann", "I like green tea. I like coffee.")
+    await home.say("Bo", "Hello there, my name is Bo.")
+    with scratch_memory(load_settings(), home.folder, later) as copy, copy.database.read() as db:
+        assert db.scalars(sa.select(schema.facts.c.text)).all() == ["I like green tea."]
+        assert [person.name for person in copy.people()] == ["Ann"]
+    assert len(home.rows("SELECT * FROM facts")) == 2

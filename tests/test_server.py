@@ -62,7 +62,7 @@ async def test_every_browser_in_a_room_hears_the_reply_and_another_room_does_not
         own, other = await ann.until("reply"), await bo.until("reply")
         assert await eventually(lambda: ann.sounds and bo.sounds)
     assert {"turn", "chunk", "latency"} <= {news["type"] for news in own}
-    assert [news["text"] for news in other if news["type"] == "overheard"] == ["Is it raining?"]
+    assert [news["text"] for news in other if news["type"] == "overheard"] == [None]
     assert cy.sounds == []
 
 

@@ -106,7 +106,7 @@ async def test_the_voice_falls_silent_soon_after_someone_talks_over_it(home):
 async def test_the_reply_carries_on_after(home, sound):
     await start_counting(home)
     await home.pause(1.5)
-    await home.say("Ann", sound, 0.4)
+    await home.say("Robin" if "three" in sound else "Ann", sound, 0.4)
     assert [(reply.text, reply.interrupted) for reply in home.replies] == [(COUNTING, False)]
     assert len(home.turns) == 1
 
@@ -238,3 +238,22 @@ async def test_the_next_prompt_is_prefilled_between_turns(home):
     ready = flat(home.dialog.prefills[-1][:-2])
     assert "Leeds" in ready
     assert (await home.say("Ann", "What time is it?")).startswith(ready)
+
+
+@pytest.mark.parametrize("voice", ["Ann", "stranger"])
+async def test_an_answer_in_the_questions_own_words_is_not_taken_for_echo(home, voice):
+    home.enrol("Ann")
+    home.dialog.reply = "Do you live in Leeds?"
+    await home.utter(voice, "Can you ask me something?")
+    await home.stage.finish(SOURCE)
+    await home.say(voice, "I live in Leeds.")
+    assert home.turns[-1][1] == "I live in Leeds."
+
+
+async def test_nor_is_a_correction_in_a_known_voice(home):
+    home.enrol("Ann")
+    home.dialog.reply = "Your piano lesson is on Monday at ten, in the town hall."
+    await home.utter("Ann", "When is my piano lesson?")
+    await home.pause(3)
+    await home.say("Ann", "My piano lesson is on Friday at ten.")
+    assert home.turns[-1] == ("Ann", "My piano lesson is on Friday at ten.")

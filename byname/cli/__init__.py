@@ -1,5 +1,6 @@
 """The `byname` command."""
 
+import io
 import logging
 import os
 import signal
@@ -23,6 +24,8 @@ app.add_typer(people.app, name="people")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack a name's letters
     logging.basicConfig(format="%(message)s")
     logging.getLogger("byname").setLevel(logging.INFO)
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

@@ -68,7 +68,7 @@ async def _play(settings: Settings, memory: Memory, printer: Printer, mixer: _Mi
                 for who, text in day["lines"]:
                     if agent.voiceprints is None:  # so the operator has to say who is speaking
                         session.vouch(SOURCE, memory.vouch(who))
-                    spoken = resample(voices[who].speak(text), voices[who].rate, RATE)
+                    spoken = resample(voices[who].speak(text, steady=True), voices[who].rate, RATE)
                     line = np.concatenate([BREATH, spoken, BREATH])
                     if mixer:
                         mixer.line = resample(line, RATE, OUTPUT_RATE)

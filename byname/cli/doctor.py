@@ -73,7 +73,7 @@ class _Checks:
 
     def voice(self) -> str:
         voice = self._loader.voice()
-        audio, took = _timed(lambda: voice.speak(QUESTION))
+        audio, took = _timed(lambda: voice.speak(QUESTION, steady=True))
         self._spoken = resample(audio, voice.rate, RATE)
         return f"{self._names.voice}, {took} for {len(audio) / voice.rate:.1f} s of speech"
 

@@ -129,7 +129,7 @@ class Language(Section):
         sentence = sentence.replace("’", "'")
         if telling := re.match(rf"(?i){any_of(self.tellings)}\W*", sentence):
             rest = sentence[telling.end() :].rstrip("?")
-            return None if self._opens_by_asking(rest) else rest
+            return None if sentence.endswith("?") and self._opens_by_asking(rest) else rest
         asking = sentence.endswith(("?", "？")) or self._opens_by_asking(sentence)
         return None if asking else sentence
 

@@ -6,13 +6,22 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, Field, HttpUrl, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    ValidationError,
+    model_validator,
+)
 
 from byname.errors import BynameError, first_line
 
 PROFILES = Path(__file__).parent / "profiles"
 DEFAULT_PROFILE = "edge"
 
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 Tokens = Annotated[int, Field(ge=16, le=1_000_000)]
 
@@ -70,8 +79,8 @@ class Rules(Section):
     """Every setting that a decision depends on. A session recording carries them."""
 
     name: Annotated[str, Field(min_length=1, max_length=40)]
-    language: Literal["en"]
-    enrolment: Literal["introduction", "manual"]
+    language: Annotated[Literal["en"], AnyCase]
+    enrolment: Annotated[Literal["introduction", "manual"], AnyCase]
     timing: Timing
     budgets: Budgets
 
@@ -85,10 +94,16 @@ class IceServer(Section):
 class ServerSettings(Section):
     host: str
     port: Annotated[int, Field(ge=0, le=65535)]
-    names: tuple[str, ...]
+    names: tuple[Annotated[str, AnyCase], ...]
     ice_servers: tuple[IceServer, ...]
     certificate: Path | None = None
     key: Path | None = None
+
+    @model_validator(mode="after")
+    def _key_has_certificate(self) -> Self:
+        if self.key and not self.certificate:
+            raise ValueError("a key needs its certificate")
+        return self
 
 
 class Settings(Section):

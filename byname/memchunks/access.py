@@ -28,8 +28,3 @@ class Company:
         if asked and owner.id == self.speaker.person.id:
             return True
         return all(may_see(one, owner, audience) for one in (self.speaker.person, *self.others))
-
-
-def may_caption(audience: Audience) -> bool:
-    """Whether a turn is shown to the rest of the room it was said in, who may be far apart."""
-    return audience is Audience.HOUSEHOLD

@@ -92,7 +92,9 @@ def clean_text(text: str, what: str = "A message", longest: int = LONGEST_TURN) 
     if len(text) > longest:
         raise BynameError(f"{what} can have at most {longest} characters.")
     composed = unicodedata.normalize("NFC", text)
-    line = " ".join("".join(c if c.isprintable() else " " for c in composed).split())
+    line = " ".join(
+        "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in composed).split()
+    )
     if not line:
         raise BynameError(f"{what} cannot be empty.")
     return line

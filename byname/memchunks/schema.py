@@ -48,7 +48,6 @@ turns = _table(
     sa.Column("at", sa.Double, nullable=False),
     sa.Column("utc_offset", sa.Integer, nullable=False),
     sa.Column("audience", sa.Text, index=True),
-    sa.Index("ix_turns_speaker", "speaker_id", "at"),
 )
 
 replies = _table(
@@ -77,6 +76,7 @@ facts = _table(
     sa.Column("embedder", sa.Text, nullable=False),
     sa.Column("vector", sa.LargeBinary, nullable=False),
     sa.Index("ix_facts_scope", "speaker_id", "audience", "about_speaker", "at"),
+    sa.Index("ix_facts_text", "speaker_id", "text"),
 )
 
 # SQLite's full-text index of `facts`, which triggers keep in step.

@@ -1,10 +1,11 @@
 """Finds the facts that bear on a turn, among those that the company may hear."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from byname.configs.language import Language, words
 from byname.memchunks.access import Company
@@ -15,10 +16,12 @@ from byname.models.embedder import Embedder
 
 LEXICAL_WEIGHT = 0.15  # of the best BM25 score, added to a cosine
 RELEVANT = 0.27  # less is no evidence
+ASKED_FOR = 0.35  # for what the others present may not see; one unrelated fact in 100 scores this
 RIVAL = 0.12  # a fact this far behind the best would only distract a small model
 MOST = 3
 
 Condition = sa.ColumnElement[bool]
+Ids = NDArray[np.int64]
 
 
 class Search:
@@ -34,9 +37,8 @@ class Search:
         """What the speaker has said about themselves, newest first."""
         allowed = _allowed(company, [company.speaker.person], asked=False)
         newest = sa.select(facts.c.id).where(allowed, facts.c.about_speaker)
-        return _load(
-            db, db.scalars(newest.order_by(facts.c.at.desc(), facts.c.id.desc()).limit(limit)).all()
-        )
+        newest = newest.order_by(facts.c.at.desc(), facts.c.id.desc()).limit(limit)
+        return _load(db, db.scalars(newest).all())
 
     def find(
         self, db: sa.Connection, query: str, vector: Vector, company: Company, known: list[Person]
@@ -44,12 +46,19 @@ class Search:
         """The best facts first, or none where the evidence is weak."""
         speaker = company.speaker.person
         owners = [speaker, *(person for person in known if person.id != speaker.id)]
-        allowed = _allowed(company, owners, asked=self._language.asks(query))
-        candidates = sa.select(facts.c.id).where(allowed, self._whose(query, speaker, known))
-        ids = np.array(db.scalars(candidates).all(), np.int64)
+        whose = self._whose(query, speaker, known)
+        asked = self._language.asks(query)
+        ids = _ids(db, _allowed(company, owners, asked=asked) & whose)
         scores = self._vectors.cosines(db, ids, vector)
-        if terms := self._language.content_words(query):
-            scores += LEXICAL_WEIGHT * _bm25(db, ids, terms)
+        terms = self._language.content_words(query)
+        scores += LEXICAL_WEIGHT * _bm25(db, ids, terms)
+        if asked and company.others:
+            # Any question is not a request for every secret: it must be about this one.
+            guarded = ~np.isin(ids, _ids(db, _allowed(company, owners, asked=False) & whose))
+            names = {word for person in known for word in words(str(person.name))}
+            on_topic = _bm25(db, ids, set(terms) - names) > 0
+            meant = (on_topic | self._language.is_about_speaker(query)) & (scores >= ASKED_FOR)
+            scores[guarded & ~meant] = 0
         best = np.argsort(-scores)[:MOST]
         enough = max(RELEVANT, scores.max(initial=0) - RIVAL)
         return _load(db, ids[best[scores[best] >= enough]].tolist())
@@ -76,6 +85,10 @@ def _allowed(company: Company, owners: Iterable[Person], *, asked: bool) -> Cond
     )
 
 
+def _ids(db: sa.Connection, condition: Condition) -> Ids:
+    return np.array(db.scalars(sa.select(facts.c.id).where(condition)).all(), np.int64)
+
+
 def _matching(terms: Iterable[str]) -> Condition:
     # Quoted, a word is text to FTS5 and never an operator. `words` leaves no quotes in one.
     return fact_words.c.text.match(" OR ".join(f'"{term}"' for term in set(terms)))
@@ -88,11 +101,13 @@ def _mentions(person: Person) -> Condition:
     return facts.c.id.in_(sa.select(fact_words.c.rowid).where(_matching(first_name)))
 
 
-def _bm25(db: sa.Connection, ids: Sequence[int] | np.ndarray, terms: list[str]) -> Vector:
+def _bm25(db: sa.Connection, ids: Ids, terms: Collection[str]) -> Vector:
     """Each candidate's score, as a share of the best."""
+    if not terms:
+        return np.zeros(len(ids), np.float32)
     found = db.execute(sa.select(fact_words.c.rowid, -fact_words.c.rank).where(_matching(terms)))
     ranks = {row[0]: row[1] for row in found}
-    scores = np.array([ranks.get(one, 0) for one in np.asarray(ids).tolist()], np.float32)
+    scores = np.array([ranks.get(one, 0) for one in ids.tolist()], np.float32)
     return scores / (scores.max(initial=0) or 1)
 
 
@@ -111,7 +126,7 @@ class _Vectors:
         self._rows = np.zeros((0, 0), np.float32)
         self._newest = 0
 
-    def cosines(self, db: sa.Connection, ids: np.ndarray, query: Vector) -> Vector:
+    def cosines(self, db: sa.Connection, ids: Ids, query: Vector) -> Vector:
         with self._lock:
             if (needed := int(ids.max(initial=0)) + 1) > len(self._rows):
                 self._rows = np.resize(self._rows, (2 * needed, len(query)))

@@ -10,6 +10,9 @@ from byname.memchunks.records import Audience, Basis, Reply, Turn
 from byname.memchunks.schema import facts, people, replies, turns, voiceprints
 from byname.models.arrays import Vector
 
+NEIGHBOURS = 10  # turns on either side
+UNSURE = (Basis.NEW, Basis.DOUBTFUL)  # which may be a known person, whose voice was missed
+
 
 @dataclass(frozen=True)
 class StoredTurn:
@@ -51,19 +54,19 @@ def undigested(db: sa.Connection) -> list[str]:
     return list(db.scalars(pending.order_by(turns.c.at)))
 
 
-def with_previous(db: sa.Connection, turn_id: str, within: float) -> list[StoredTurn]:
-    """The turn, and after it the one that its speaker took up to `within` seconds earlier."""
-    turn = db.execute(sa.select(turns).where(turns.c.id == turn_id)).one()
-    order = sa.literal_column("rowid", sa.Integer)  # a transcript's turns may share one time
-    own_order = sa.select(order).select_from(turns).where(turns.c.id == turn_id).correlate(None)
-    previous = db.execute(
-        sa.select(turns)
-        .where(turns.c.speaker_id == turn.speaker_id, order < own_order.scalar_subquery())
-        .where(turns.c.at.between(turn.at - within, turn.at))
-        .order_by(order.desc())
-        .limit(1)
+def with_neighbours(db: sa.Connection, turn_id: str, within: float) -> list[StoredTurn]:
+    """The turn, then those just before and after it that may be the same speaker's."""
+    order = sa.literal_column("turns.rowid", sa.Integer)  # a transcript's may share one time
+    turn = db.execute(sa.select(turns, order.label("place")).where(turns.c.id == turn_id)).one()
+    near = sa.select(turns).where(
+        order.between(turn.place - NEIGHBOURS, turn.place + NEIGHBOURS),
+        turns.c.at.between(turn.at - within, turn.at + within),
+        turns.c.id != turn_id,
     )
-    return [StoredTurn(r.id, r.speaker_id, Basis(r.basis), r.text, r.at) for r in (turn, *previous)]
+    if turn.basis not in UNSURE:
+        near = near.where((turns.c.speaker_id == turn.speaker_id) | turns.c.basis.in_(UNSURE))
+    rows = (turn, *db.execute(near))
+    return [StoredTurn(r.id, r.speaker_id, Basis(r.basis), r.text, r.at) for r in rows]
 
 
 def add_digest(
@@ -74,9 +77,10 @@ def add_digest(
     if not db.execute(pending.values(audience=audience)).rowcount:
         return
     for fact in found:
-        # Said again, a fact moves to its newest turn, and stays private if it ever was.
-        same = (facts.c.speaker_id == turn.speaker_id) & (facts.c.text == fact.text)
-        before = db.scalars(sa.delete(facts).where(same).returning(facts.c.audience)).all()
+        # Said again, a fact is as new as its last telling, and private if any telling was.
+        again = {"at": turn.at} | ({"audience": audience} if audience is Audience.PRIVATE else {})
+        if db.execute(sa.update(facts).where(_says(turn, [fact.text])).values(again)).rowcount:
+            continue
         db.execute(
             sa.insert(facts).values(
                 turn_id=turn.id,
@@ -84,17 +88,26 @@ def add_digest(
                 text=fact.text,
                 about_speaker=fact.about_speaker,
                 at=turn.at,
-                audience=Audience.PRIVATE if Audience.PRIVATE in before else audience,
+                audience=audience,
                 embedder=fact.embedder,
                 vector=fact.vector.astype("<f4").tobytes(),
             )
         )
 
 
-def make_private(db: sa.Connection, turn_id: str) -> None:
-    for table, key in ((turns, "id"), (facts, "turn_id"), (replies, "turn_id")):
-        classified = (table.c[key] == turn_id) & table.c.audience.is_not(None)
-        db.execute(sa.update(table).where(classified).values(audience=Audience.PRIVATE))
+def make_private(db: sa.Connection, turn: StoredTurn, statements: Sequence[str]) -> None:
+    """A turn that is still to be digested is left for that, which will see why it is private."""
+    classified = (turns.c.id == turn.id) & turns.c.audience.is_not(None)
+    for table, rows in (
+        (turns, classified),
+        (replies, replies.c.turn_id == turn.id),
+        (facts, _says(turn, statements)),
+    ):
+        db.execute(sa.update(table).where(rows).values(audience=Audience.PRIVATE))
+
+
+def _says(turn: StoredTurn, statements: Sequence[str]) -> sa.ColumnElement[bool]:
+    return (facts.c.speaker_id == turn.speaker_id) & facts.c.text.in_(statements)
 
 
 def rewind(db: sa.Connection, to: datetime) -> None:

@@ -36,10 +36,14 @@ class VoiceThresholds:
     half_reliable: float  # seconds of speech at which a voiceprint is half signal, half noise
     margin: float  # the lead that names a person, and the excess that is safe to learn from
     possible: float  # a short clip that scores less is not the last speaker's
+    different: float  # of the expected score; two stretches that score less are two people's
+
+    def expected(self, seconds: float, other_seconds: float) -> float:
+        """What one speaker scores against themselves, with this much speech on either side."""
+        return math.sqrt(math.prod(s / (s + self.half_reliable) for s in (seconds, other_seconds)))
 
     def needed(self, clip_seconds: float, template_seconds: float) -> float:
-        clip, template = (s / (s + self.half_reliable) for s in (clip_seconds, template_seconds))
-        return self.base + self.slope * math.sqrt(clip * template)
+        return self.base + self.slope * self.expected(clip_seconds, template_seconds)
 
 
 def _whisper(size: str) -> Entry:
@@ -84,5 +88,7 @@ CATALOGUE: Mapping[str, Mapping[str, Entry]] = {
 # Piper voices, with clips of 0.4 to 3 s: about one stranger's clip in 500 passes for one person.
 # `benchmarks.identity` reports on the remaining speakers.
 VOICE_THRESHOLDS = {
-    "campplus": VoiceThresholds(base=0.22, slope=0.42, half_reliable=1.4, margin=0.08, possible=0.3)
+    "campplus": VoiceThresholds(
+        base=0.22, slope=0.42, half_reliable=1.4, margin=0.08, possible=0.3, different=0.35
+    )
 }

@@ -73,9 +73,15 @@ class DialogModel:
                 stream=True,
                 extra_body=self._cache_options(cache, replying=max_tokens > 0),
             ) as chunks:
+                streamed = False
                 async for chunk in chunks:
-                    if chunk.choices and (text := chunk.choices[0].delta.content):
-                        yield text
+                    streamed = True
+                    # The client does not validate a stream, so any field may be missing.
+                    for choice in getattr(chunk, "choices", None) or ():
+                        if isinstance(text := getattr(choice.delta, "content", None), str):
+                            yield text
+                if not streamed:
+                    raise ValueError("what it sent is not a stream of chat completions")
         except (openai.OpenAIError, httpx2.HTTPError, ValueError) as error:
             reason = first_line(error).rstrip(".")
             raise BynameError(f"{self._where} did not answer: {reason}.") from error

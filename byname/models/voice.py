@@ -23,18 +23,23 @@ class Piper:
         self._voice = PiperVoice(open_session(model, threads), settings)
         self.rate: int = settings.sample_rate
 
-    def speak(self, text: str) -> Audio:
-        """The text as sound, with no silence in front."""
+    def speak(self, text: str, *, steady: bool = False) -> Audio:
+        """The text as sound, with no silence in front. Steady speech is the same every time."""
         # Piper would read whatever stands in double brackets as phonemes.
         sentences = self._voice.phonemize(text.replace("[", " ").replace("]", " "))
         parts = (
             part for phonemes in sentences for part in textwrap.wrap("".join(phonemes), LONGEST)
         )
-        audio = np.concatenate([np.zeros(0, np.float32), *map(self._synthesise, parts)])
+        audio = np.concatenate(
+            [np.zeros(0, np.float32), *(self._synthesise(p, steady) for p in parts)]
+        )
         loud = np.flatnonzero(np.abs(audio) > AUDIBLE)
         return audio[max(loud[0] - int(ONSET * self.rate), 0) :] if loud.size else audio[:0]
 
-    def _synthesise(self, phonemes: str) -> Audio:
+    def _synthesise(self, phonemes: str, steady: bool) -> Audio:
+        from piper import SynthesisConfig
+
+        options = SynthesisConfig(noise_scale=0, noise_w_scale=0) if steady else None
         ids = self._voice.phonemes_to_ids(list(phonemes))
-        audio = np.asarray(self._voice.phoneme_ids_to_audio(ids), np.float32)
+        audio = np.asarray(self._voice.phoneme_ids_to_audio(ids, options), np.float32)
         return np.asarray(audio * VOLUME / max(np.abs(audio).max(), AUDIBLE))

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from byname.configs.language import load_language
-from byname.memchunks.access import Company, may_caption
+from byname.memchunks.access import Company, may_see
 from byname.memchunks.records import Audience, Person, Reply, Speaker, Turn, narrowest
 from byname.models.dialog import Message
 from byname.processes import messages as m
@@ -159,7 +159,8 @@ class Conversation:
     def _store(self, draft: _Draft, now: float) -> Actions:
         exchange, speaker = draft.exchange, draft.naming.speaker
         self._presence.note(exchange.source, draft.naming, now)
-        witnesses = frozenset(person.id for person in draft.company.others)
+        beside = self._presence.listeners(now).get(exchange.source, ())
+        witnesses = frozenset(person.id for person in beside)
         self._history.add(
             Entry(exchange.id, speaker.person.id, exchange.text, now, witnesses, draft.sources)
         )
@@ -201,8 +202,11 @@ class Conversation:
         if entry := self._history.find(classified.turn):
             entry.audience = classified.audience
         if turn := self._unclassified.pop(classified.turn, None):
-            text = turn.text if may_caption(classified.audience) else None
-            yield m.Overheard(turn.turn, turn.source, turn.speaker.person.name, text)
+            owner = turn.speaker.person
+            for source, there in self._presence.listeners(now).items():
+                if source != turn.source:
+                    shown = all(may_see(one, owner, classified.audience) for one in there)
+                    yield m.Overheard(turn.turn, source, owner.name, turn.text if shown else None)
             if not self._drafts:  # its reply is over already
                 yield self._look_ahead(turn.speaker, turn.source, now)
 

@@ -105,6 +105,7 @@ class Heard:
     finished: float | None = None  # by the sound of it, where that was judged
     voice: Voiceprint | None = None
     matches: tuple[Match, ...] = ()
+    changed: bool = False  # whether another voice has spoken since the last pause
 
 
 @dataclass(frozen=True)
@@ -160,6 +161,7 @@ class Listen:
     end: int
     voiced: float  # seconds of speech since the onset
     paused: bool  # or the person is still talking
+    resumed: int | None = None  # after the last pause, if the voices on both sides can be compared
 
 
 @dataclass(frozen=True)
@@ -238,7 +240,7 @@ class TurnEnded:
 
 @dataclass(frozen=True)
 class Overheard:
-    """A turn for the room's other sources. A private one has no text."""
+    """A turn for another source in the room, with its text only if all there may see it."""
 
     turn: str
     source: str

@@ -44,9 +44,6 @@ def describe(news: m.News) -> dict[str, Any]:
 
 def is_for(news: m.News, source: str) -> bool:
     """Whether a source in the room is told. The reply is, since all of them hear it."""
-    match news:
-        case m.Caption() | m.TurnEnded() | m.ChunkChanged():
-            return news.source == source
-        case m.Overheard():
-            return news.source != source
+    if isinstance(news, m.Caption | m.TurnEnded | m.Overheard | m.ChunkChanged):
+        return news.source == source
     return True

@@ -46,6 +46,7 @@ class Exchange:
     over: Playback | None = None  # the reply that was in the air when the person began
     heard: Heard | None = None
     text: str = ""
+    before: "Exchange | None" = None  # as it was at its last pause
     quiet_enough: float = 0  # when the pause will have ended the turn
     deferred: bool = False  # no reply is to be made until it has
     reply: Playback = field(default_factory=Playback)

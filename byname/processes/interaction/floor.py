@@ -10,16 +10,17 @@ Each turn and its reply is one *exchange*, which goes through these phases:
     PLAYING   the reply has the floor
     HELD      someone talks over it, and it waits to learn why
 
-Speech that resumes before STORING joins the same turn and starts a new take. Sound with no words,
-the agent's own echo and a backchannel are dismissed, and a held reply carries on. Anything else
-interrupts it. Every phase has a deadline, so no lost message can leave an exchange waiting.
+Speech that resumes before STORING joins the same turn and starts a new take, unless the voice
+proves to be another's. Sound with no words, the agent's own echo and a backchannel are dismissed,
+and a held reply carries on. Anything else interrupts it. Every phase has a deadline, so no lost
+message can leave an exchange waiting.
 
 The floor knows nothing of identity or memory. It asks for those with the four signals below.
 """
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from byname.configs.language import load_language, words
 from byname.configs.settings import Rules
@@ -84,12 +85,14 @@ Steps = Iterator[Action | Understand | Store | Sounded | Finished]
 class Floor:
     def __init__(self, session: str, rules: Rules) -> None:
         self._session = session
+        self._name = rules.name
         self._timing = rules.timing
         self._language = load_language(rules.language)
         self._takes = itertools.count(1)
         self._exchanges: list[Exchange] = []
         self._consumed: dict[str, int] = {}  # the end of each source's last turn
-        self._echo: tuple[Playback, float] | None = None  # the last reply, and when it dies away
+        self._last_reply: Playback | None = None
+        self._sounded_at = 0.0  # when it ended
 
     @property
     def deadline(self) -> float | None:
@@ -115,7 +118,7 @@ class Floor:
                 return
             exchange = self._begin_speech(sound, now)
         elif not speaking:
-            yield from self._resume(exchange)
+            yield from self._resume(exchange, sound.end)
         yield from self._extend(exchange, sound.end, now)
 
     def typed(self, source: str, text: str, now: float) -> Steps:
@@ -138,11 +141,14 @@ class Floor:
         if exchange is None or exchange.utterance is None or not exchange.listening:
             return
         exchange.listening = False
+        if heard.changed:
+            yield from self._split(exchange, now)
+            return
         paused = exchange.phase is Phase.HEARING
         text = f"{exchange.utterance.settled} {heard.text}".strip()
         if not words(text) and Phase.DRAFTING in exchange.entered:
             text = exchange.text  # noise that joined a turn must not wipe out its words
-        if not self._takes_floor(exchange, text):
+        if not self._takes_floor(exchange, text, heard):
             if paused:
                 yield from self._finish(exchange)
             return
@@ -198,7 +204,7 @@ class Floor:
             over = [e for e in self._in(Phase.PLAYING, Phase.HELD) if e.reply.over]
             if not over:
                 return
-            self._echo = (over[0].reply, now + ECHO_TAIL)
+            self._last_reply, self._sounded_at = over[0].reply, now
             yield from self._finish(over[0])
 
     def _in(self, *phases: Phase) -> list[Exchange]:
@@ -218,14 +224,32 @@ class Floor:
         exchange.utterance = Utterance.opening(sound.source, sound.end, earliest)
         if sounding := self._in(Phase.PLAYING, Phase.HELD):
             exchange.over = sounding[0].reply
-        elif self._echo and now < self._echo[1]:
-            exchange.over = self._echo[0]
+        elif now < self._sounded_at + ECHO_TAIL:
+            exchange.over = self._last_reply
         return exchange
 
-    def _resume(self, exchange: Exchange) -> Steps:
+    def _resume(self, exchange: Exchange, frame_end: int) -> Steps:
         if exchange.phase is Phase.DRAFTING and exchange.utterance:
-            exchange.utterance.settle(exchange.text)
+            exchange.before = replace(exchange, entered=dict(exchange.entered), before=None)
+            exchange.utterance.resume(exchange.text, frame_end)
         yield from self.retake(exchange)
+
+    def _split(self, both: Exchange, now: float) -> Steps:
+        """Someone else spoke after the pause, so the turn ended there and theirs is a new one."""
+        assert both.before is not None
+        assert both.utterance is not None
+        first, latest = both.before, both.utterance.latest
+        assert latest is not None
+        second = self._begin(both.source, both.spoke - latest.seconds, both.spoke)
+        second.utterance, second.sealed = latest, both.sealed
+        second.enter(Phase.SPEAKING, now)
+        self._exchanges[self._exchanges.index(both)] = first
+        yield from self.retake(first)
+        first.sealed, first.quiet_enough = True, now
+        first.enter(Phase.DRAFTING, now)
+        yield Understand(first)
+        if both.phase is Phase.HEARING:
+            yield from self._pause(second, both.utterance.listened_to, now)
 
     def _extend(self, exchange: Exchange, frame_end: int, now: float) -> Steps:
         utterance = exchange.utterance
@@ -256,7 +280,7 @@ class Floor:
         if exchange.phase is Phase.SPEAKING:
             yield from self._pause(exchange, exchange.utterance.end, now)
 
-    def _takes_floor(self, exchange: Exchange, text: str) -> bool:
+    def _takes_floor(self, exchange: Exchange, text: str, heard: Heard) -> bool:
         if not words(text):
             return False
         if (reply := exchange.over) is None:
@@ -265,8 +289,12 @@ class Floor:
         asked = reply.complete and reply.begun().endswith("?")
         if asked and reply.over and len(words(text)) == 1:
             return True
-        backchannel = is_backchannel(text, self._language) and not (asked or reply.over)
-        return not (backchannel or is_echo(text, reply.begun()))
+        if is_backchannel(text, self._language) and not (asked or reply.over):
+            return False
+        # People repeat the agent's words to confirm or correct them, but not in its voice.
+        known = any(m.score >= m.needed and m.person.name != self._name for m in heard.matches)
+        outlasts = exchange.spoke > self._sounded_at + ECHO_TAIL + YIELD_AFTER and reply.over
+        return known or outlasts or not is_echo(text, reply.begun())
 
     def _interrupt(self) -> Steps:
         for exchange in self._in(Phase.PLAYING, Phase.HELD):

@@ -21,7 +21,7 @@ class Entry:
     speaker_id: str
     text: str
     at: float
-    witnesses: frozenset[str]  # who was there, and so has heard it already
+    witnesses: frozenset[str]  # who was at the same microphone, and so has heard it already
     sources: Audience  # of what the reply's prompt held
     audience: Audience | None = None  # until management has classified the turn
     reply: str = ""

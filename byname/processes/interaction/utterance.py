@@ -8,6 +8,7 @@ from byname.processes.messages import Listen
 
 PRE_ROLL = int(0.4 * RATE)  # a soft first word starts well before the detector is sure of it
 PREVIEW = int(0.5 * RATE)  # new speech between two recognitions while the person talks
+COMPARABLE = 0.8  # seconds of speech on each side of a pause, to tell two voices apart
 SETTLES = 4 * RATE  # speech before a pause that is long enough to stand without what follows
 
 
@@ -20,18 +21,13 @@ class Utterance:
     frames: int = 0  # of speech
     listened_to: int = 0
     settled: str = ""  # the words before `start`
+    latest: "Utterance | None" = None  # the part since the last pause, which may be another's
 
     @classmethod
     def opening(cls, source: str, frame_end: int, earliest: int) -> "Utterance":
-        onset = frame_end - FRAME
-        return cls(
-            source,
-            max(onset - PRE_ROLL, earliest),
-            max(onset - 2 * FRAME, earliest),
-            onset,
-            0,
-            onset,
-        )
+        first = frame_end - FRAME
+        start, onset = (max(first - lead, earliest) for lead in (PRE_ROLL, 2 * FRAME))
+        return cls(source, start, onset, first, listened_to=first)
 
     @property
     def voiced(self) -> float:
@@ -49,12 +45,19 @@ class Utterance:
     def extend(self, frame_end: int) -> None:
         self.end = frame_end
         self.frames += 1
+        if self.latest:
+            self.latest.extend(frame_end)
 
     def listen(self, take: int, until: int, *, paused: bool) -> Listen:
-        self.listened_to = until
-        return Listen(take, self.source, self.start, self.onset, until, self.voiced, paused)
+        self.listened_to, latest = until, self.latest
+        comparable = latest and min(latest.voiced, self.voiced - latest.voiced) >= COMPARABLE
+        resumed = latest.onset if latest and comparable else None
+        return Listen(
+            take, self.source, self.start, self.onset, until, self.voiced, paused, resumed
+        )
 
-    def settle(self, text: str) -> None:
-        """Speech has resumed after a pause. Keep a long part's words, and go on from there."""
+    def resume(self, text: str, frame_end: int) -> None:
+        """Speech goes on after a pause. Keep a long part's words, and go on from there."""
+        self.latest = self.opening(self.source, frame_end, self.listened_to)
         if self.listened_to - self.start >= SETTLES and text.endswith((".", "?", "!")):
             self.settled, self.start = text, self.listened_to

@@ -13,7 +13,7 @@ from byname.processes.management.privacy import Classifier
 from byname.processes.management.statements import statements
 from byname.processes.messages import Classified
 
-SECRECY_REACHES = 120  # seconds, to the speaker's turn before and their turn after
+SECRECY_REACHES = 120  # seconds, before and after the request
 
 
 class Digester:
@@ -29,23 +29,21 @@ class Digester:
 
     def digest(self, turn_id: str) -> list[Classified]:
         with self._database.read() as db:
-            turn, *before = turns.with_previous(db, turn_id, SECRECY_REACHES)
-        if any(self.classifier.asks_secrecy(previous.text) for previous in before):
+            turn, *near = turns.with_neighbours(db, turn_id, SECRECY_REACHES)
+        if any(self.classifier.asks_secrecy(neighbour.text) for neighbour in near):
             audience = Audience.PRIVATE
         else:
             audience = self.classifier.audience(turn.text, self._language.sentences(turn.text))
-        hushed = before if self.classifier.asks_secrecy(turn.text) else []
+        hushed = near if self.classifier.asks_secrecy(turn.text) else []
         # Doubt about who spoke never becomes a fact.
         said = [] if turn.basis is Basis.DOUBTFUL else statements(turn.text, self._language)
         found = [self._fact(text) for text in said]
         with self._database.write() as db:
             turns.add_digest(db, turn, audience, found)
-            for previous in hushed:
-                turns.make_private(db, previous.id)
-        return [
-            Classified(turn.id, audience),
-            *(Classified(p.id, Audience.PRIVATE) for p in hushed),
-        ]
+            for other in hushed:
+                turns.make_private(db, other, list(statements(other.text, self._language)))
+        changed = (Classified(other.id, Audience.PRIVATE) for other in hushed)
+        return [Classified(turn.id, audience), *changed]
 
     def _fact(self, text: str) -> turns.NewFact:
         (vector,) = self._embedder.embed([text])

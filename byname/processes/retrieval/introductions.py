@@ -45,6 +45,10 @@ def introduction(sentence: str, language: Language) -> Introduction | None:
     return None
 
 
+def same_name(one: str, other: str) -> bool:
+    return words(one)[:1] == words(other)[:1]
+
+
 def sound_alike(one: str, other: str) -> bool:
     """Whether two names may be one, as a recogniser spells it twice: Ann and Anne."""
     first, second = (" ".join(words(name)[:1]) for name in (one, other))
@@ -64,5 +68,8 @@ def _name(text: str, language: Language, *, sure: bool) -> str | None:
     capitals = all(part[0].isupper() for part in parts) and not text.isupper()
     if sure and capitals:
         return name
-    ordinary = not forms.not_names.isdisjoint(words(name)) or not language.content_words(name)
+    forbidden = forms.not_names | language.small_talk
+    ordinary = not forbidden.isdisjoint(words(name)) or not (
+        capitals or language.content_words(name)
+    )
     return name if (sure or capitals) and not ordinary else None

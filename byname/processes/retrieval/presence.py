@@ -11,11 +11,12 @@ from byname.memchunks.access import Company
 from byname.memchunks.people import blend
 from byname.memchunks.records import Basis, Person, Role, Speaker, Voiceprint
 from byname.processes.messages import Heard, Match, Setup
-from byname.processes.retrieval.introductions import introduced_name, sound_alike
+from byname.processes.retrieval.introductions import introduced_name, same_name, sound_alike
 from byname.processes.retrieval.voices import SHORTEST_TO_ENROL, compare, recognise
 
 SHORT = 1.0  # seconds; a shorter clip is doubtful unless it clears the threshold by the margin
 CARRIES_FOR = 60  # seconds for which the last speaker is the likely next one
+UNHEARD = "whoever is at "
 STRANGERS = 16  # kept at once
 TEMPLATE = 60  # seconds of speech, past which a stranger's template gains nothing
 
@@ -101,16 +102,18 @@ class Presence:
                 if seen.speaker.person.id == person.id:
                     table[key] = replace(seen, speaker=replace(seen.speaker, person=person))
 
+    def listeners(self, now: float) -> dict[str, list[Person]]:
+        """At each source: those heard there in this dialog, or else someone unknown."""
+        found = {source: [vouched] if vouched else [] for source, vouched in self._sources.items()}
+        for seen in self._seen.values():
+            if seen.source in found and self._recent(seen, now):
+                found[seen.source].append(seen.speaker.person)
+        return {source: there or [Person(UNHEARD + source)] for source, there in found.items()}
+
     def company(self, speaker: Speaker, source: str, now: float) -> Company:
-        """Those heard in this dialog, and an unknown listener at each source that is silent."""
-        here = [
-            s for s in self._seen.values() if s.source in self._sources and self._recent(s, now)
-        ]
-        people = [seen.speaker.person for seen in here]
-        for other, vouched in self._sources.items():
-            if other != source and (vouched or all(seen.source != other for seen in here)):
-                people.append(vouched or Person(f"listener at {other}"))
-        return Company(speaker, tuple(one for one in people if one.id != speaker.person.id))
+        present = (person for there in self.listeners(now).values() for person in there)
+        speaker_ids = (speaker.person.id, UNHEARD + source)
+        return Company(speaker, tuple(one for one in present if one.id not in speaker_ids))
 
     def _recent(self, seen: _Seen, now: float) -> bool:
         return now - seen.at < self._rules.timing.dialog_gap
@@ -125,14 +128,15 @@ class Presence:
         """With no voice to go by, a source keeps its speaker until someone gives another name."""
         if (last := self._last.get(source)) is None:
             return None
-        person = last.speaker.person
-        if name and not sound_alike(name, person.name or name):
+        person, recent = last.speaker.person, self._recent(last, now)
+        if name and person.name and not same_name(name, person.name):
             here = (seen.speaker.person for seen in self._seen.values() if seen.source == source)
-            again = (p for p in here if self._voiceless(p) and sound_alike(name, p.name or ""))
+            again = (p for p in here if self._voiceless(p) and same_name(name, p.name or ""))
             return next((Speaker(one, Basis.DEVICE) for one in again), None)
-        if self._voiceless(person):
+        if self._voiceless(person) and recent:
             return replace(last.speaker, person=replace(person, name=person.name or name))
-        if not self._recent(last, now) or (name and not person.name):
+        named_for_the_session = self._voiceless(person) and person.name
+        if not (recent or named_for_the_session) or (name and not person.name):
             return None
         return Speaker(person, Basis.DEVICE) if last.speaker.sure else last.speaker
 

@@ -17,7 +17,7 @@ from byname.processes.interaction.cues import is_whole_question
 from byname.processes.messages import Failed, Heard, Listen, Match, Recall, Result
 from byname.processes.process import Process
 from byname.processes.retrieval.recall import fill, recall
-from byname.processes.retrieval.voices import compare, take_voiceprint
+from byname.processes.retrieval.voices import are_two_voices, compare, take_voiceprint
 from byname.processes.scheduler import Priority, Scheduler
 
 RECALL_DEADLINE = 1.0  # seconds, after which an answer without memory beats more silence
@@ -68,6 +68,10 @@ class Retrieval(Process[Clip | Recall]):
     def _listen(self, clip: Clip) -> Heard:
         hearing, request = self._hearing, clip.request
         assert hearing is not None
+        if hearing.voiceprints and request.resumed is not None:
+            cut = request.resumed - request.onset
+            if are_two_voices(hearing.voiceprints, clip.speech[:cut], clip.speech[cut:]):
+                return Heard(request.take, "", changed=True)
         text = hearing.recogniser.transcribe(clip.sound)
         finished = None
         # A whole question settles it, and spares the reply this model's time.

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from byname.memchunks.records import Person, Voiceprint
-from byname.models.arrays import Audio
+from byname.models.arrays import RATE, Audio
 from byname.models.catalogue import VoiceThresholds
 from byname.models.loading import Voiceprints
 from byname.processes.messages import Match
@@ -19,6 +19,17 @@ def take_voiceprint(voiceprints: Voiceprints, speech: Audio, seconds: float) -> 
     if vector is None or not np.isfinite(vector).all():
         return None
     return Voiceprint(tuple(vector.tolist()), seconds)
+
+
+def are_two_voices(voiceprints: Voiceprints, first: Audio, second: Audio) -> bool:
+    one, other = voiceprints.model.embed(first), voiceprints.model.embed(second)
+    if one is None or other is None:
+        return False
+    thresholds = voiceprints.thresholds
+    return bool(
+        one @ other
+        < thresholds.different * thresholds.expected(len(first) / RATE, len(second) / RATE)
+    )
 
 
 def compare(

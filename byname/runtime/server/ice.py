@@ -3,7 +3,6 @@
 aiortc has no settings for most of this, so its private parts are reached here and nowhere else.
 """
 
-import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -13,6 +12,7 @@ from aiortc.jitterbuffer import JitterBuffer
 
 from byname.configs.settings import IceServer
 
+CANDIDATES = ("a=candidate:", "a=end-of-candidates")
 GATHERING = 1  # seconds to wait for a STUN or TURN server, where aioice would wait five
 
 
@@ -28,8 +28,12 @@ async def answer(
     """Answer with media sockets on that one address, or on every interface if it is None."""
     # With a direct route the browser's own checks tell us where it is. Its candidates would only
     # have us send packets, and multicast queries, wherever an offer says.
-    unwanted = "candidate:.*|end-of-candidates" if direct else r"candidate:.*\.local .*"
-    offer = re.sub(rf"^a=(?:{unwanted})\r?\n", "", offer, flags=re.MULTILINE)
+    lines = offer.splitlines(keepends=True)
+    offer = "".join(
+        line
+        for line in lines
+        if not (line.startswith(CANDIDATES) and (direct or ".local " in line))
+    )
     await connection.setRemoteDescription(RTCSessionDescription(offer, "offer"))
     tune(connection, address)
     await connection.setLocalDescription(await connection.createAnswer())

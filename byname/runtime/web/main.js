@@ -64,7 +64,7 @@ async function connect({ listen, typed }) {
       token,
       iceServers: hello.iceServers,
       microphone,
-      greeting: () => (hello.operator ? [speakerMessage()] : []),
+      greeting: () => (hello.operator && $("speaker").value ? [speakerMessage()] : []),
       onState: showStatus,
       onMessage: receive,
       onVoice: (stream) => ($("voice").srcObject = stream),
@@ -100,7 +100,10 @@ $("mute").onclick = () => {
   showStatus();
 };
 $("leave").onclick = () => (call ? call.end() : showStatus("idle"));
-$("speaker").onchange = () => call?.send(speakerMessage());
+$("speaker").onchange = () => {
+  $("level1").textContent = $("level2").textContent = "";
+  call?.send(speakerMessage());
+};
 addEventListener("pagehide", () => call?.end());
 
 const tabs = document.querySelectorAll("nav button");

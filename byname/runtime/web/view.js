@@ -61,7 +61,7 @@ export function show(news, agent) {
     case "turn":
       return caption("turn", id, { name, text, note: howKnown(news) });
     case "overheard":
-      return caption("turn", id, { name, text: text ?? "Something private", note: "another browser", faint: !text });
+      return caption("turn", id, { name, text: text ?? "Said something that is theirs alone", note: "another browser", faint: !text });
     case "saying":
       return caption("reply", id, { name: agent, text, note: waited });
     case "reply":

@@ -23,7 +23,6 @@ def upgrade() -> None:
         *_required(speaker_id=sa.Text, basis=sa.Text, text=sa.Text),
         *_required(at=sa.Double, utc_offset=sa.Integer),
         sa.Column("audience", sa.Text, index=True),
-        sa.Index("ix_turns_speaker", "speaker_id", "at"),
     )
     _create(
         "replies",
@@ -37,6 +36,7 @@ def upgrade() -> None:
         *_required(speaker_id=sa.Text, text=sa.Text, about_speaker=sa.Boolean, at=sa.Double),
         *_required(audience=sa.Text, embedder=sa.Text, vector=sa.LargeBinary),
         sa.Index("ix_facts_scope", "speaker_id", "audience", "about_speaker", "at"),
+        sa.Index("ix_facts_text", "speaker_id", "text"),
     )
     op.execute(
         "CREATE VIRTUAL TABLE fact_words USING fts5"
