@@ -108,12 +108,13 @@ async def test_with_ten_thousand_facts_and_two_hundred_turns_the_prompt_keeps_it
     for n in range(200):
         await home.type(f"Where is item{n}?")
     budgets, prompts = RULES.budgets, home.dialog.prompts
+    chunks = [chunk.text for chunk in home.all(m.ChunkChanged) if chunk.level == 2]
     for n, (_, _, level1, *history, level2, turn) in enumerate(prompts):
         assert count_tokens(level1.content) <= budgets.level1
         assert (
             sum(count_tokens(message.content) + OVERHEAD for message in history) <= budgets.history
         )
-        assert count_tokens(level2.content.partition("\n")[2]) <= budgets.level2
+        assert count_tokens(chunks[n]) <= budgets.level2
         assert ("It is" in level2.content, f"box{n}." in level2.content) == (True, True)
         assert turn.content == f"Where is item{n}?"
     assert len({prompt[:3] for prompt in prompts}) == 1

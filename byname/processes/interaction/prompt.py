@@ -35,7 +35,10 @@ def build_prompt(
         agent=rules.name, name=name or prompts.unnamed
     )
     level1 = Message("assistant", chunks.level1.text)
-    before = [*persona(rules), level1, *history, Message("system", f"{cue}\n{chunks.level2.text}")]
+    # Next to the turn, the clock would be the answer to anything.
+    clock, *found = chunks.level2.text.split("\n")
+    level2 = Message("system", "\n".join([f"{clock} {cue}", *found]))
+    before = [*persona(rules), level1, *history, level2]
     before = [Message(message.role, _as_text(message.content)) for message in before]
     used = sum(count_tokens(message.content) + OVERHEAD for message in before)
     room = rules.budgets.context - rules.budgets.reply - used - 2 * OVERHEAD
