@@ -79,6 +79,7 @@ def _file(entry: Entry, file: str, offline: bool) -> Path:
     try:
         if not offline:  # the download would retry for half a minute before it gave up
             hub.get_hf_file_metadata(hub.hf_hub_url(entry.repo, file), timeout=60)
+            log.info("Fetching %s of %s.", name, entry.repo)
         return Path(hub.hf_hub_download(entry.repo, file, local_files_only=offline))
     except Exception as error:  # the hub's client raises its transport's errors as well as its own
         raise MissingModelError(
