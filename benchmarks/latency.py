@@ -35,6 +35,12 @@ from byname.runtime.stage import SOURCE, Stage
 
 WORK = Path(__file__).parent / ".work"
 TOPICS = STORIES["topic"][:12]
+GROUPS = {
+    "questions": slice(24),
+    "the rig's": slice(12),
+    "new ones": slice(12, 24),
+    "statements": slice(24, None),
+}
 BETWEEN = 1.5  # seconds from the end of a reply to the next question, as in the peers' rig
 NOTES = [  # what the peers' prompt holds
     "I am a nurse.",
@@ -71,9 +77,12 @@ def main():
 
 
 def make_clips(python, settings, scratch):
-    """A warm-up, the rig's twelve questions, and twelve that nothing was tuned on."""
+    """A warm-up, then the groups in order."""
     audio = [load(path) for path in peers.rig_clips(python, settings, scratch / "rig")]
     audio += [say("john", topic["ask"], steady=False) for topic in TOPICS]
+    audio += [
+        say("john", t["tell"].format(t["values"][0]), steady=False) for t in STORIES["topic"][-6:]
+    ]
     (scratch / "clips").mkdir()
     return [write_wav(scratch / f"clips/question-{n:02}.wav", one) for n, one in enumerate(audio)]
 
@@ -111,7 +120,7 @@ async def in_process(settings, clips):
             sounds.append(clock.now() + loud[0] / OUTPUT_RATE)
 
     async with (
-        open_agent(settings) as agent,
+        open_agent(settings, warm=True) as agent,
         Session(agent, clock := RealClock(), news.append) as session,
     ):
         stage = Stage(session, speaker)
@@ -155,14 +164,18 @@ def peak_megabytes(pid):
 
 
 def report(results):
-    print(f"\n{'ms':<10}{'p50':>7}{'p90':>7}{'rig p50':>10}{'new p50':>10}")
+    print(f"\n{'p50 / p90':<10}", *(f"{group:>14}" for group in GROUPS))
     for system, totals in results.items():
-        p50, p90 = np.percentile(totals, [50, 90])
-        rig, new = np.median(totals[: -len(TOPICS)]), np.median(totals[-len(TOPICS) :])
-        print(f"{system:<10}{p50:>7.0f}{p90:>7.0f}{rig:>10.0f}{new:>10.0f}")
+        cells = (
+            "{:.0f} / {:.0f}".format(*np.percentile(totals[g], [50, 90])) for g in GROUPS.values()
+        )
+        print(f"{system:<10}", *(f"{cell:>14}" for cell in cells))
     if "byname" in results and (rivals := results.keys() & peers.PEERS.keys()):
-        ratio = np.median(results["byname"]) / min(np.median(results[peer]) for peer in rivals)
-        print(f"Byname's p50 is {ratio:.2f} of the faster peer's.")
+        for name, clips in {"questions": GROUPS["questions"], "all clips": slice(None)}.items():
+            ratio = np.median(results["byname"][clips]) / min(
+                np.median(results[p][clips]) for p in rivals
+            )
+            print(f"On {name}, Byname's p50 is {ratio:.2f} of the faster peer's.")
 
 
 if __name__ == "__main__":

@@ -41,6 +41,11 @@ class Memory:
         with self.database.read() as db:
             return people.everyone(db)
 
+    def regulars(self, count: int) -> list[Person]:
+        """Those most likely to speak next."""
+        with self.database.read() as db:
+            return people.by_last_heard(db)[:count]
+
     def templates(self, model: str) -> dict[Person, Voiceprint]:
         with self.database.read() as db:
             return people.templates(db, model)

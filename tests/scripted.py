@@ -94,6 +94,9 @@ class Dialog:
     async def prefill(self, prompt, cache):
         self.prefills.append(prompt)
 
+    async def prime(self, opening):
+        self.prefills.append(opening)
+
     async def stream(self, prompt, cache, max_tokens):
         self.prompts.append(prompt)
         self.caches.append(cache)

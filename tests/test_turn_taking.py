@@ -257,3 +257,13 @@ async def test_nor_is_a_correction_in_a_known_voice(home):
     await home.pause(3)
     await home.say("Ann", "My piano lesson is on Friday at ten.")
     assert home.turns[-1] == ("Ann", "My piano lesson is on Friday at ten.")
+
+
+async def test_the_latest_speakers_prompts_are_ready_before_they_speak(home):
+    home.enrol("Ann", "Bo", "Cy")
+    await home.say("Cy", "I live in Leeds.")
+    await home.start()
+    await home.agent.warm_up()
+    _, cy, ann = home.dialog.prefills
+    assert "you are Ann" in flat(ann)
+    assert (await home.say("Cy", "What time is it?")).startswith(flat(cy[:3]))

@@ -126,7 +126,9 @@ class _Run:
     async def play(self, script: Script, tell: Callable[[News], None]) -> None:
         hears = not isinstance(script, list)
         speaks = hears or self.realtime or self.write is not None
-        async with open_agent(self.settings, self.memory, hears=hears, speaks=speaks) as agent:
+        async with open_agent(
+            self.settings, self.memory, hears=hears, speaks=speaks, warm=self.realtime
+        ) as agent:
             person = agent.memory.vouch(self.name) if self.name else None
             clock = RealClock() if self.realtime else VirtualClock()
             async with Session(

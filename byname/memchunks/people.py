@@ -10,13 +10,21 @@ import sqlalchemy as sa
 
 from byname.errors import BynameError
 from byname.memchunks.records import Person, Role, Voiceprint, clean_name
-from byname.memchunks.schema import people, voiceprints
+from byname.memchunks.schema import people, turns, voiceprints
 from byname.models.arrays import unit
+
+RECENT = 200  # turns
 
 
 def everyone(db: sa.Connection) -> list[Person]:
     rows = db.execute(sa.select(people).order_by(people.c.at, people.c.id))
     return [Person(row.id, row.name, Role(row.role)) for row in rows]
+
+
+def by_last_heard(db: sa.Connection) -> list[Person]:
+    latest = sa.select(turns.c.speaker_id).order_by(sa.literal_column("rowid").desc()).limit(RECENT)
+    speakers = [*db.scalars(latest)]
+    return sorted(everyone(db), key=lambda p: speakers.index(p.id) if p.id in speakers else RECENT)
 
 
 def admit(db: sa.Connection, newcomer: Person, at: datetime) -> Person:
