@@ -72,7 +72,8 @@ class Home:
 
     @property
     def prompt(self):
-        return flat(self.dialog.prompts[-1]) if self.dialog.prompts else ""
+        prompts = getattr(self.dialog, "prompts", None)  # the real model keeps none
+        return flat(prompts[-1]) if prompts else ""
 
     def all(self, kind):
         return [news for news in self.news if isinstance(news, kind)]

@@ -156,3 +156,19 @@ async def test_two_people_get_their_own_facts_back_after_a_restart(home, restart
         chunks = " ".join(chunk.text for chunk in home.all(m.ChunkChanged))
         found.append([city for city in ("Boston", "London") if city in chunks])
     assert found == [["London"], ["Boston"], []]
+
+
+async def test_in_company_a_loose_question_finds_ones_everyday_facts_and_no_secret(home, restart):
+    await restart()
+    home.session.vouch(SOURCE, home.memory.vouch("Ann"))
+    for text in ("I am a keen cyclist.", "My password is swordfish."):
+        await home.type(text)
+    home.session.join("phone")
+    home.news.clear()
+    await home.type("What do I like to do at the weekend?")
+    level1, level2, *_ = (chunk.text for chunk in home.all(m.ChunkChanged))
+    assert ("cyclist" in level1, "cyclist" in level2, "swordfish" in level1 + level2) == (
+        False,
+        True,
+        False,
+    )

@@ -81,6 +81,7 @@ class Language(Section):
     privacy: Privacy
     second_person: dict[str, str]
     first_person: Words
+    not_about_me: Phrases
     function_words: Words
     small_talk: Words
     backchannels: Words
@@ -97,7 +98,9 @@ class Language(Section):
         return [w for w in bare if w not in self.function_words and w not in self.small_talk]
 
     def is_about_speaker(self, text: str) -> bool:
-        return not self.first_person.isdisjoint(words(text))
+        return not self.first_person.isdisjoint(
+            words(re.sub(f"(?i){any_of(self.not_about_me)}", "", text))
+        )
 
     def abbreviates(self, text: str) -> bool:
         """Whether a full stop after this text would leave the sentence open, as in "Dr."."""

@@ -16,7 +16,8 @@ from byname.models.embedder import Embedder
 
 LEXICAL_WEIGHT = 0.15  # of the best BM25 score, added to a cosine
 RELEVANT = 0.27  # less is no evidence
-ASKED_FOR = 0.35  # for what the others present may not see; one unrelated fact in 100 scores this
+ASKED_FOR = 0.3  # to be said in company; one unrelated fact in forty scores this
+FAINTLY_RELEVANT = 0.05
 RIVAL = 0.12  # a fact this far behind the best would only distract a small model
 MOST = 3
 
@@ -49,19 +50,29 @@ class Search:
         whose = self._whose(query, speaker, known)
         asked = self._language.asks(query)
         ids = _ids(db, _allowed(company, owners, asked=asked) & whose)
-        scores = self._vectors.cosines(db, ids, vector)
         terms = self._language.content_words(query)
-        scores += LEXICAL_WEIGHT * _bm25(db, ids, terms)
+        scores = self._vectors.cosines(db, ids, vector) + LEXICAL_WEIGHT * _bm25(db, ids, terms)
+        needed = np.full(len(ids), RELEVANT)
         if asked and company.others:
-            # Any question is not a request for every secret: it must be about this one.
+            # These are the speaker's own, which the others may hear only because they ask.
             guarded = ~np.isin(ids, _ids(db, _allowed(company, owners, asked=False) & whose))
-            names = {word for person in known for word in words(str(person.name))}
-            on_topic = _bm25(db, ids, set(terms) - names) > 0
-            meant = (on_topic | self._language.is_about_speaker(query)) & (scores >= ASKED_FOR)
-            scores[guarded & ~meant] = 0
+            needed[guarded] = self._needed_in_company(db, ids[guarded], query, speaker, known)
+        ids, scores = ids[scores >= needed], scores[scores >= needed]
         best = np.argsort(-scores)[:MOST]
-        enough = max(RELEVANT, scores.max(initial=0) - RIVAL)
-        return _load(db, ids[best[scores[best] >= enough]].tolist())
+        return _load(db, ids[best[scores[best] >= scores.max(initial=0) - RIVAL]].tolist())
+
+    def _needed_in_company(
+        self, db: sa.Connection, ids: Ids, query: str, speaker: Person, known: list[Person]
+    ) -> NDArray[np.float64]:
+        """The score at which a question counts as asking for each of these facts."""
+        if self._language.is_about_speaker(query):
+            # Level 1 would have held the everyday ones, had the speaker been alone.
+            private = (facts.c.speaker_id == speaker.id) & (facts.c.audience == Audience.PRIVATE)
+            return np.where(np.isin(ids, _ids(db, private)), ASKED_FOR, FAINTLY_RELEVANT)
+        # "Where is Bo?" does not ask for "Bo is getting a bike".
+        names = {word for person in known for word in words(str(person.name))}
+        on_topic = _bm25(db, ids, set(self._language.content_words(query)) - names) > 0
+        return np.where(on_topic, ASKED_FOR, np.inf)
 
     def _whose(self, query: str, speaker: Person, known: list[Person]) -> Condition:
         """Whom the turn is about, so that "my appointment" never finds another's."""

@@ -68,7 +68,7 @@ async def open_agent(
     speaks: bool = True,
     warm: bool = False,
 ) -> AsyncIterator[Agent]:
-    """On the data folder's memory, unless given another. It warms up in the background, or first."""
+    """On the data folder's memory, unless given another. Unless `warm`, it warms up meanwhile."""
     with (
         closing(memory or Memory(settings)) as opened,
         load_models(settings, hears=hears, speaks=speaks) as models,

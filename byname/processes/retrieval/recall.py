@@ -13,8 +13,9 @@ from byname.processes.messages import Recall, Recalled
 
 
 def recall(request: Recall, database: Database, search: Search, rules: Rules) -> Recalled:
-    searchable = load_language(rules.language).content_words(request.text)
-    vector = search.embed(request.text) if searchable else None
+    language, text = load_language(rules.language), request.text
+    searchable = language.content_words(text) or language.is_about_speaker(text)
+    vector = search.embed(text) if searchable else None
     with database.read() as db:
         known = people.everyone(db)
         # No fact is shorter than three tokens.
