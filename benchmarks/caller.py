@@ -94,7 +94,7 @@ class Caller:
 
 
 @asynccontextmanager
-async def calling(url, *, room="home", token="none", client=None, tracks=()):
+async def calling(url, *, room="home", token="none", client=None, tracks=(), **options):
     caller = Caller()
     connection = caller.connection
     for track in tracks:
@@ -106,6 +106,7 @@ async def calling(url, *, room="home", token="none", client=None, tracks=()):
         "room": room,
         "client": client or secrets.token_hex(8),
     }
+    offer |= options
     listening = None
     try:
         async with httpx2.AsyncClient(verify=False, trust_env=False) as http:

@@ -12,6 +12,7 @@ from aiortc import VideoStreamTrack
 
 from benchmarks.caller import calling
 from byname.configs.settings import IceServer, load_settings
+from byname.runtime.echo import EchoCanceller
 from byname.runtime.server import ice
 from byname.runtime.server.app import create_app
 from byname.runtime.server.gate import Gate
@@ -64,6 +65,18 @@ async def test_every_browser_in_a_room_hears_the_reply_and_another_room_does_not
     assert {"turn", "chunk", "latency"} <= {news["type"] for news in own}
     assert [news["text"] for news in other if news["type"] == "overheard"] == [None]
     assert cy.sounds == []
+
+
+@pytest.mark.parametrize("cancels_echo", [True, False])
+async def test_the_server_cancels_echo_only_for_a_browser_that_does_not(
+    server, monkeypatch, cancels_echo
+):
+    cleaned, clean = [], EchoCanceller.clean
+    monkeypatch.setattr(EchoCanceller, "clean", lambda *call: cleaned.append(1) or clean(*call))
+    async with calling(server.url, cancels_echo=cancels_echo) as caller:
+        caller.send("Hello")
+        await caller.until("reply")
+    assert len(cleaned) == 0 if cancels_echo else len(cleaned) > 10
 
 
 async def test_only_the_operator_says_who_is_speaking(server):
