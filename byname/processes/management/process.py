@@ -12,9 +12,8 @@ from byname.memchunks.records import Person, Reply, Role
 from byname.processes.management.digest import Digester
 from byname.processes.messages import Remember, RememberReply, Result, Stored
 from byname.processes.process import Process
+from byname.processes.retrieval.voices import FULL_TEMPLATE
 from byname.processes.scheduler import Priority, Scheduler
-
-TEMPLATE = 60  # seconds of speech, past which talk adds nothing to a person's voice
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class Management(Process[Remember | RememberReply | CatchUp]):
                 if person.role is Role.STRANGER:
                     person = people.admit(db, person, turn.at)
                 template = people.templates(db, self._voice_model).get(person)
-                if template is None or template.seconds < TEMPLATE:
+                if template is None or template.seconds < FULL_TEMPLATE:
                     people.add_voiceprints(
                         db, person, self._voice_model, request.voiceprints, turn.at
                     )

@@ -12,13 +12,12 @@ from byname.memchunks.people import blend
 from byname.memchunks.records import Basis, Person, Role, Speaker, Voiceprint
 from byname.processes.messages import Heard, Match, Setup
 from byname.processes.retrieval.introductions import introduced_name, same_name, sound_alike
-from byname.processes.retrieval.voices import SHORTEST_TO_ENROL, compare, recognise
+from byname.processes.retrieval.voices import FULL_TEMPLATE, SHORTEST_TO_ENROL, compare, recognise
 
 SHORT = 1.0  # seconds; a shorter clip is doubtful unless it clears the threshold by the margin
 CARRIES_FOR = 60  # seconds for which the last speaker is the likely next one
 UNHEARD = "whoever is at "
 STRANGERS = 16  # kept at once
-TEMPLATE = 60  # seconds of speech, past which a stranger's template gains nothing
 
 
 @dataclass(frozen=True)
@@ -186,7 +185,7 @@ class Presence:
         if stranger.id not in self._strangers:
             return voice
         _, template = self._strangers[stranger.id]
-        return template if template.seconds > TEMPLATE else blend([template, voice])
+        return template if template.seconds > FULL_TEMPLATE else blend([template, voice])
 
     def _enough_to_enrol(self, voice: Voiceprint) -> bool:
         return self._rules.enrolment == "introduction" and voice.seconds >= SHORTEST_TO_ENROL

@@ -12,6 +12,7 @@ from byname.processes.messages import Match
 
 SHORTEST_TO_NAME = 0.6  # seconds of speech
 SHORTEST_TO_ENROL = 1.2
+FULL_TEMPLATE = 60  # past this, talk adds nothing to a voice
 
 
 def take_voiceprint(voiceprints: Voiceprints, speech: Audio, seconds: float) -> Voiceprint | None:
