@@ -22,6 +22,11 @@ def words(text: str) -> list[str]:
     return WORD.findall(text.casefold().replace("’", "'"))
 
 
+def first_name(name: str | None) -> str:
+    """As `words` would give it, or empty where there is none."""
+    return "".join(words(name or "")[:1])
+
+
 def any_of(phrases: tuple[str, ...] | frozenset[str]) -> str:
     """A pattern for the longest of these phrases, as whole words."""
     return rf"(?:{'|'.join(map(re.escape, sorted(phrases, key=len, reverse=True)))})(?![\w'’-])"

@@ -7,7 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from byname.configs.language import Language, words
+from byname.configs.language import Language, first_name, words
 from byname.memchunks.access import Company
 from byname.memchunks.records import Audience, Fact, Person
 from byname.memchunks.schema import fact_words, facts
@@ -77,7 +77,7 @@ class Search:
     def _whose(self, query: str, speaker: Person, known: list[Person]) -> Condition:
         """Whom the turn is about, so that "my appointment" never finds another's."""
         said = {word.removesuffix("'s") for word in words(query)}
-        named = [p for p in known if said.intersection(words(str(p.name))[:1])]
+        named = [p for p in known if first_name(p.name) in said]
         about = [(facts.c.speaker_id == person.id) | _mentions(person) for person in named]
         if self._language.is_about_speaker(query):
             told_of = _mentions(speaker) & ~facts.c.about_speaker
@@ -106,10 +106,9 @@ def _matching(terms: Iterable[str]) -> Condition:
 
 
 def _mentions(person: Person) -> Condition:
-    first_name = words(person.name or "")[:1]
-    if not first_name:
+    if not (name := first_name(person.name)):
         return sa.false()
-    return facts.c.id.in_(sa.select(fact_words.c.rowid).where(_matching(first_name)))
+    return facts.c.id.in_(sa.select(fact_words.c.rowid).where(_matching([name])))
 
 
 def _bm25(db: sa.Connection, ids: Ids, terms: Collection[str]) -> Vector:

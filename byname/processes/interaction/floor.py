@@ -193,10 +193,10 @@ class Floor:
     def advance(self, now: float) -> Steps:
         """Make the moves that follow from the state and the time. Called after every event."""
         for exchange in list(self._exchanges):
-            if exchange.awaits_quiet and exchange.has_ended(now):
-                yield from (
-                    [Understand(exchange)] if exchange.deferred else self._store(exchange, now)
-                )
+            if exchange.deferred and exchange.has_ended(now):
+                yield Understand(exchange)
+            elif exchange.reply.ready and exchange.has_ended(now):
+                yield from self._store(exchange, now)
             elif now >= exchange.deadline:
                 yield from self._expire(exchange, now)
         while True:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import takewhile
 
-from byname.configs.language import Language, any_of, words
+from byname.configs.language import Language, any_of, first_name, words
 from byname.memchunks.records import LONGEST_NAME
 
 NAME = re.compile(r"[^\W\d_]+(?:(?:['-]|\.? )[^\W\d_]+){0,4}")
@@ -32,9 +32,8 @@ def introduction(sentence: str, language: Language) -> Introduction | None:
         before, after = sentence[: opening.start()], sentence[opening.end() :]
         lead = words(before)
         # "It's Leeds" answers a question, where "Hello, it's Ann" names the speaker.
-        ungreeted = (
-            opening["possible"] or ""
-        ).lower() in forms.after_greeting and forms.greetings.isdisjoint(lead)
+        needs_greeting = (opening["possible"] or "").lower() in forms.after_greeting
+        ungreeted = needs_greeting and forms.greetings.isdisjoint(lead)
         if ungreeted or not forms.reporting.isdisjoint(lead[-1:]):
             continue
         if name := _name(after, language, sure=bool(opening["sure"])):
@@ -46,13 +45,12 @@ def introduction(sentence: str, language: Language) -> Introduction | None:
 
 
 def same_name(one: str, other: str) -> bool:
-    return words(one)[:1] == words(other)[:1]
+    return first_name(one) == first_name(other)
 
 
 def sound_alike(one: str, other: str) -> bool:
     """Whether two names may be one, as a recogniser spells it twice: Ann and Anne."""
-    first, second = (" ".join(words(name)[:1]) for name in (one, other))
-    return SequenceMatcher(None, first, second).ratio() >= 0.7
+    return SequenceMatcher(None, first_name(one), first_name(other)).ratio() >= 0.7
 
 
 def _name(text: str, language: Language, *, sure: bool) -> str | None:
