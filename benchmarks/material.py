@@ -1,6 +1,7 @@
 """What the benchmarks and the tests share: the public data, and synthetic speech."""
 
 import csv
+import json
 import os
 import tomllib
 import wave
@@ -16,6 +17,7 @@ from byname.runtime.audio import read_audio, resample, to_pcm
 
 SHARED = Path(os.environ.get("BYNAME_SHARED") or Path(__file__).resolve().parents[2] / "shared")
 DATA = SHARED / "data"
+WORK = Path(__file__).parent / ".work"
 VOICES = {"john": "en_US-john-medium", "cori": "en_GB-cori-high", "lj": "en_US-ljspeech-medium"}
 AUDIBLE = 0.01  # -40 dBFS
 STORIES = tomllib.loads(Path(__file__).with_name("stories.toml").read_text(encoding="utf-8"))
@@ -55,4 +57,10 @@ def write_wav(path, audio):
     with path.open("wb") as file, wave.open(file, "wb") as wav:
         wav.setparams((1, 2, RATE, 0, "NONE", ""))
         wav.writeframes(to_pcm(audio))
+    return path
+
+
+def write_lines(path, lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{json.dumps(line)}\n" for line in lines), encoding="utf-8")
     return path

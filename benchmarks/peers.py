@@ -1,4 +1,4 @@
-"""Runs Pipecat and LiveKit Agents, each in an environment of its own, on Byname's models."""
+"""Installs each peer on its own, and runs Pipecat and LiveKit Agents on Byname's models."""
 
 import json
 import os
@@ -18,6 +18,7 @@ PEERS = {
     "pipecat": ["pipecat-ai==1.15.0"],
     "livekit": ["livekit-agents==1.8.10", "livekit-plugins-openai"],
 }
+MEM0 = ["mem0ai==2.2.1", "onnxruntime", "tokenizers<1"]
 # Importing Byname sets these for its own engines. The peers run as their users would run them.
 OURS = ("OMP_WAIT_POLICY", "GOMP_SPINCOUNT", "OPENBLAS_NUM_THREADS")
 
@@ -27,9 +28,8 @@ def install(peer, work):
     folder = work / peer
     if not (folder / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run(
-            [folder / "bin/pip", "install", "--quiet", *COMMON, *PEERS[peer]], check=True
-        )
+        packages = MEM0 if peer == "mem0" else [*COMMON, *PEERS[peer]]
+        subprocess.run([folder / "bin/pip", "install", "--quiet", *packages], check=True)
         (folder / "ready").touch()
     return folder / "bin/python"
 

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from byname.cli import demo, doctor, live, people, replay
+from byname.cli import demo, doctor, live, memory, people, replay, train, upkeep
 from byname.errors import BynameError, first_line
 
 app = typer.Typer(
@@ -20,7 +20,14 @@ app = typer.Typer(
 )
 for command in (live.serve, live.talk, live.chat, demo.demo, replay.replay, doctor.doctor):
     app.command()(command)
+app.command("import")(memory.import_files)
+for upkeeping in (memory.recall, memory.forget, memory.digest, memory.export):
+    app.command()(upkeeping)
 app.add_typer(people.app, name="people")
+app.add_typer(upkeep.turns, name="turns")
+app.add_typer(upkeep.reminders, name="reminders")
+app.add_typer(upkeep.jobs, name="jobs")
+app.add_typer(train.app, name="train")
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from typing import TypeVar
 
 from typer import Exit
@@ -31,6 +31,7 @@ def doctor(config: Config = DEFAULT_PROFILE) -> None:
     needed = [
         _report("Memory", checks.memory),
         _report("Search", checks.embedder),
+        _report("Reading", checks.reader),
         _report("Speech", checks.voice),
         _report("Recognition", checks.recogniser),
         _report("Dialog", checks.dialog),
@@ -64,12 +65,16 @@ class _Checks:
         self._spoken: Audio | None = None
 
     def memory(self) -> str:
-        with closing(Memory(self._settings)) as memory:
-            return f"{memory.database.path}, people: {len(memory.people())}"
+        with Memory(config=self._settings) as memory:
+            return f"{memory.store.database.path}, people: {len(memory.people())}"
 
     def embedder(self) -> str:
         embedder = self._loader.embedder()
         return f"{embedder.name}, {_timed(lambda: embedder.embed([QUESTION]))[1]}"
+
+    def reader(self) -> str:
+        reader = self._loader.reader()
+        return f"{self._names.reader}, {_timed(lambda: reader.read(QUESTION))[1]}"
 
     def voice(self) -> str:
         voice = self._loader.voice()

@@ -94,6 +94,8 @@ def chat(name: AsName = None, as_json: AsJson = False, config: Config = DEFAULT_
             async with Session(agent, RealClock(), printer) as session:
                 session.join("keyboard")
                 session.vouch("keyboard", person)
+                await session.settled()
+                await Stage(session).finish()  # it speaks first, if it has a reminder
                 while (line := await read_line("> ")) is not None:
                     try:
                         if line.strip():

@@ -1,10 +1,33 @@
-"""A session's news on the terminal."""
+"""What the commands print: a session's news, turns and JSON."""
 
 import json
 import sys
+from datetime import datetime
+from typing import Any
 
 from byname.processes import messages as m
 from byname.runtime.news import describe
+
+
+def print_line(line: str) -> None:
+    """People's words cannot steer the terminal."""
+    print("".join(filter(str.isprintable, line)), flush=True)
+
+
+def print_turn(at: datetime, speaker: str | None, text: str, key: str) -> None:
+    print_line(f"{at:%Y-%m-%d %H:%M}  {speaker or 'Unknown'}: {text}  [{key}]")
+
+
+def print_json(record: object) -> None:
+    print(json.dumps(record, default=_plain), flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _plain(value: object) -> Any:
+    return value.isoformat() if isinstance(value, datetime) else vars(value)
 
 
 class Printer:
@@ -22,7 +45,7 @@ class Printer:
             if not isinstance(news, m.Caption | m.Overheard | m.Saying):
                 print(json.dumps(describe(news)), flush=True)
         elif line := self._line(news):
-            print("".join(filter(str.isprintable, line)), flush=True)
+            print_line(line)
 
     def heading(self, text: str) -> None:
         print(json.dumps({"type": "heading", "text": text}) if self._as_json else f"\n{text}")

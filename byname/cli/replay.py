@@ -13,19 +13,19 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from byname.cli.options import AsJson, AsName, Config
+from byname.cli.options import AsJson, AsName, At, Config, parse_at
 from byname.cli.printer import Printer
 from byname.configs.settings import DEFAULT_PROFILE, Settings, data_folder, load_settings
 from byname.errors import BynameError
+from byname.memchunks.formats import transcript
+from byname.memchunks.formats.lines import Line
 from byname.memory import Memory, scratch_memory
 from byname.models.arrays import Audio
 from byname.processes.messages import News
-from byname.runtime import transcript
 from byname.runtime.agent import open_agent
 from byname.runtime.audio import read_audio, wav_writer
 from byname.runtime.clock import RealClock, VirtualClock
-from byname.runtime.dates import parse_time
-from byname.runtime.recording import Recording
+from byname.runtime.recording import RELEASE, Recording
 from byname.runtime.replay import differences, recorded_news, reproduce, write_played
 from byname.runtime.session import Session
 from byname.runtime.stage import Stage
@@ -35,12 +35,12 @@ log = logging.getLogger(__name__)
 
 LONGEST_TIMELINE = timedelta(hours=4)  # for a transcript that is played aloud, gaps and all
 
-Script = Path | list[transcript.Line] | Recording  # audio, a transcript or a recording's input
+Script = Path | list[Line] | Recording  # audio, a transcript or a recording's input
 
 
 def replay(
     file: Annotated[Path, Argument(help="A session recording, audio, video or a transcript.")],
-    at: Annotated[str | None, Option(metavar="TIME", help="When it begins.")] = None,
+    at: At = None,
     name: AsName = None,
     remember: Annotated[bool, Option("--remember", help="Keep what is said.")] = False,
     realtime: Annotated[bool, Option("--realtime", help="Run at the pace of life.")] = False,
@@ -95,10 +95,7 @@ def replay(
 
 def _read(file: Path, at: str | None, *, aloud: bool) -> tuple[Script, datetime]:
     """What the file holds and when it begins. A bad one is refused before any model loads."""
-    try:
-        start = parse_time(at) if at else None
-    except ValueError as error:
-        raise BynameError(f"--at: {error}.") from error
+    start = parse_at(at)
     if Recording.is_at(file):
         recording = Recording(file)
         return recording, start or recording.setup.started
@@ -147,9 +144,13 @@ class _Run:
 def _reproduce(
     recording: Recording, printer: Printer, write: Callable[[Audio], None] | None
 ) -> None:
-    for news in reproduce(recording):
+    ours = recording.release == RELEASE
+    for news in reproduce(recording) if ours else recorded_news(recording):
         printer(news)
-    log.info("Every decision came out as it was recorded.")
+    if ours:
+        log.info("Every decision came out as it was recorded.")
+    else:
+        log.info("Byname %s recorded this, so its decisions are shown as made.", recording.release)
     if write:
         write_played(recording, write)
 

@@ -1,19 +1,11 @@
-"""A language's prompts, phrases and word lists, and the plain reading of text that needs them."""
+"""The plain reading of text: its words and sentences, by a language's word lists."""
 
 import re
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import BeforeValidator
-
-from byname.configs.settings import Section
-
-Words = Annotated[frozenset[str], BeforeValidator(str.split)]
-Phrases = Annotated[
-    tuple[str, ...], BeforeValidator(lambda text: [p.strip() for p in text.split(",")])
-]
+from byname.configs.phrasebook import Phrasebook
 
 WORD = re.compile(r"\w+(?:['’-]\w+)*")
 
@@ -27,76 +19,15 @@ def first_name(name: str | None) -> str:
     return "".join(words(name or "")[:1])
 
 
+@cache
 def any_of(phrases: tuple[str, ...] | frozenset[str]) -> str:
     """A pattern for the longest of these phrases, as whole words."""
     return rf"(?:{'|'.join(map(re.escape, sorted(phrases, key=len, reverse=True)))})(?![\w'’-])"
 
 
-class Prompts(Section):
-    persona: str
-    opener: str
-    known: str
-    stranger: str
-    asked: str
-    told: str
-    unnamed: str
-    clock: str
-    remembered: str
-    quoted: str
-
-
-class Sayings(Section):
-    enrolled: str
-    not_saved: str
-    no_answer: str
-
-
-class Introductions(Section):
-    sure: Phrases
-    possible: Phrases
-    after_greeting: Phrases
-    greetings: Words
-    reporting: Words
-    after_name: Words
-    not_names: Words
-
-
-class Numbers(Section):
-    minus: str
-    scales: Words
-    hour: str
-    early_minutes: str
-    and_cents: str
-    currencies: dict[str, tuple[str, str, str]]
-    units: dict[str, tuple[str, str]]
-
-
-class Privacy(Section):
-    secrecy: Phrases
-    sensitive: Words
-    private: tuple[str, ...]
-    household: tuple[str, ...]
-
-
-class Language(Section):
-    prompts: Prompts
-    sayings: Sayings
-    introductions: Introductions
-    numbers: Numbers
-    privacy: Privacy
-    second_person: dict[str, str]
-    first_person: Words
-    not_about_me: Phrases
-    function_words: Words
-    small_talk: Words
-    backchannels: Words
-    dangling: Words
-    linking: Words
-    phrase_openers: Words
-    abbreviations: Words
-    lead_ins: Phrases
-    tellings: Phrases
-    askings: Phrases
+class Language(Phrasebook):
+    def __hash__(self) -> int:
+        return id(self)  # each is loaded once, and keys the tables that are built from it
 
     def content_words(self, text: str) -> list[str]:
         bare = (word.removesuffix("'s") for word in words(text))
@@ -141,8 +72,8 @@ class Language(Section):
         asking = sentence.endswith(("?", "？")) or self._opens_by_asking(sentence)
         return None if asking else sentence
 
-    def asks(self, text: str) -> bool:
-        return any(self.told(sentence) is None for sentence in self.sentences(text))
+    def asks_secrecy(self, text: str) -> bool:
+        return bool(re.search(rf"\b{any_of(self.privacy.secrecy)}", " ".join(words(text))))
 
     def _continues(self, sentence: str, piece: str) -> bool:
         """A recogniser writes a full stop for a pause: "I live. in Boston.", "Her name is. Jo."."""
@@ -156,9 +87,8 @@ class Language(Section):
 
 @cache
 def load_language(code: str) -> Language:
-    language, examples = (
+    talk, memory = (
         tomllib.loads((Path(__file__).parent / "languages" / name).read_text(encoding="utf-8"))
-        for name in (f"{code}.toml", f"{code}.privacy.toml")
+        for name in (f"{code}.toml", f"{code}.memory.toml")
     )
-    language["privacy"] |= examples
-    return Language.model_validate(language)
+    return Language.model_validate(talk | memory)

@@ -39,6 +39,7 @@ class ModelSettings(Section):
     voiceprint: str
     end_of_turn: str
     embedder: str
+    reader: str
     threads: Annotated[int, Field(ge=1, le=256)]
     cache_slots: Annotated[int, Field(ge=1, le=64)]
     offline: bool
@@ -50,6 +51,7 @@ class Endpoint(Section):
     url: HttpUrl
     model: str
     key_variable: str | None = None
+    extracts: bool = False  # the facts of each turn too, in the reader's place
 
 
 class Timing(Section):

@@ -1,11 +1,14 @@
-"""The access rule. Search, the chunks, the live history and captions all ask here.
+"""The access rule. Search, the graph, the chunks, the history, captions and reminders ask here.
 
 A record belongs to whoever said it. Members see what other members said, unless it is private;
 guests and strangers see only their own. A doubtful identity unlocks nothing private. What is
 said aloud reaches everyone present, so all of them must be allowed it, unless its owner asks.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+import sqlalchemy as sa
 
 from byname.memchunks.records import Audience, Person, Role, Speaker
 
@@ -13,6 +16,26 @@ from byname.memchunks.records import Audience, Person, Role, Speaker
 def may_see(viewer: Person, owner: Person, audience: Audience) -> bool:
     both_members = viewer.role is owner.role is Role.MEMBER
     return viewer.id == owner.id or (both_members and audience is Audience.HOUSEHOLD)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The rule worked out for one search, so that it applies before any ranking is cut."""
+
+    allowed: frozenset[tuple[str, Audience]] | None = None  # None for the operator, who sees all
+
+    def sees(self, owner: str, audience: Audience | None) -> bool:
+        return self.allowed is None or (owner, audience or Audience.PRIVATE) in self.allowed
+
+    def condition(self, owner: sa.Column[str], audience: sa.Column[str]) -> sa.ColumnElement[bool]:
+        if self.allowed is None:
+            return sa.true()
+        known = sa.func.coalesce(audience, Audience.PRIVATE)
+        owners = {a: [who for who, own in self.allowed if own is a] for a in Audience}
+        return sa.or_(*(owner.in_(ids) & (known == a) for a, ids in owners.items()))
+
+
+OPERATOR = Scope()
 
 
 @dataclass(frozen=True)
@@ -28,3 +51,14 @@ class Company:
         if asked and owner.id == self.speaker.person.id:
             return True
         return all(may_see(one, owner, audience) for one in (self.speaker.person, *self.others))
+
+    def may_be_told(self, sender: Person, audience: Audience) -> bool:
+        """A reminder for the speaker is theirs to hear, and everyone else must be allowed it."""
+        trusted = self.speaker.sure or audience is Audience.HOUSEHOLD
+        return trusted and all(may_see(one, sender, audience) for one in self.others)
+
+    def scope(self, known: Iterable[Person], *, asked: bool = False) -> Scope:
+        me = self.speaker.person
+        owners = (me, *(person for person in known if person.id != me.id))
+        pairs = ((owner, audience) for owner in owners for audience in Audience)
+        return Scope(frozenset((o.id, a) for o, a in pairs if self.may_hear(o, a, asked=asked)))

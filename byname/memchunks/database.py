@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from byname.errors import BynameError, first_line
 
 FILE = "memory.db"
+HEAD = "0002"  # the newest migration
 BUSY_TIMEOUT = 5  # seconds that a writer waits for another
 PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
 
@@ -49,6 +50,17 @@ class Database:
                 original.backup(copy)
             self._migrate()
 
+    def scrub(self) -> None:
+        """Leave no deleted byte behind. `secure_delete` misses copies that page splits made."""
+        with self._explained(), self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+            busy, *_ = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()
+        if busy:
+            raise BynameError(
+                f"Another program is reading {self.path}, so what was erased is still in its log. "
+                "Run `byname digest` when that has finished."
+            )
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -67,6 +79,10 @@ class Database:
             raise BynameError(f"Cannot use the memory in {path or self.path}: {reason}.") from error
 
     def _migrate(self) -> None:
+        with self.read() as db:
+            versioned = sa.inspect(db).has_table("alembic_version")
+            if versioned and db.scalar(sa.text("SELECT version_num FROM alembic_version")) == HEAD:
+                return  # without Alembic's import, and without waiting for another writer
         from alembic import command, config, util
 
         alembic = config.Config()

@@ -1,6 +1,5 @@
 """The stored people and their voiceprints."""
 
-import uuid
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
@@ -9,20 +8,47 @@ import numpy as np
 import sqlalchemy as sa
 
 from byname.errors import BynameError
-from byname.memchunks.records import Person, Role, Voiceprint, clean_name
+from byname.memchunks import state
+from byname.memchunks.records import Person, Role, Voiceprint, clean_name, new_id
 from byname.memchunks.schema import people, turns, voiceprints
 from byname.models.arrays import unit
 
 RECENT = 200  # turns
+ORDER = (people.c.at, people.c.id)
 
 
 def everyone(db: sa.Connection) -> list[Person]:
-    rows = db.execute(sa.select(people).order_by(people.c.at, people.c.id))
+    rows = db.execute(sa.select(people).where(people.c.merged_into.is_(None)).order_by(*ORDER))
     return [Person(row.id, row.name, Role(row.role)) for row in rows]
 
 
+def aliases(db: sa.Connection) -> dict[str, list[str]]:
+    """By person: their earlier names, and those of everyone who was merged into them."""
+    rows = {row.id: row for row in db.execute(sa.select(people).order_by(*ORDER))}
+    found: dict[str, list[str]] = defaultdict(list)
+    for row in rows.values():
+        found[successor(db, row.id) if row.merged_into else row.id] += [
+            *([row.name] if row.merged_into else []),
+            *(row.aliases or []),
+        ]
+    return found
+
+
+def successor(db: sa.Connection, person_id: str) -> str:
+    """Who that person is now, after any merges."""
+    while merged := db.scalar(sa.select(people.c.merged_into).where(people.c.id == person_id)):
+        person_id = merged
+    return person_id
+
+
+def with_merged(db: sa.Connection, person_id: str) -> list[str]:
+    """Their id, and that of everyone who was merged into them."""
+    merged = db.scalars(sa.select(people.c.id).where(people.c.merged_into == person_id)).all()
+    return [person_id, *(one for other in merged for one in with_merged(db, other))]
+
+
 def by_last_heard(db: sa.Connection) -> list[Person]:
-    latest = sa.select(turns.c.speaker_id).order_by(sa.literal_column("rowid").desc()).limit(RECENT)
+    latest = sa.select(turns.c.speaker_id).order_by(turns.c.number.desc()).limit(RECENT)
     speakers = [*db.scalars(latest)]
     return sorted(everyone(db), key=lambda p: speakers.index(p.id) if p.id in speakers else RECENT)
 
@@ -35,20 +61,59 @@ def admit(db: sa.Connection, newcomer: Person, at: datetime) -> Person:
     return _insert(db, Person(newcomer.id, newcomer.name, Role.GUEST if known else Role.MEMBER), at)
 
 
-def vouch(db: sa.Connection, name: str, at: datetime, *, promote: bool) -> Person:
-    """The person whom the operator means by this name or id. A new one is a member."""
+def called(known: Iterable[Person], name: str) -> Person | None:
+    """The person whom the operator means by this name or id."""
     name = clean_name(name)
-    called = [p for p in everyone(db) if name.casefold() in (p.id, str(p.name).casefold())]
+    found = [p for p in known if name.casefold() in (p.id, str(p.name).casefold())]
     # A guest who has taken a member's name does not make that name ambiguous.
-    meant = [person for person in called if person.role is Role.MEMBER] or called
+    meant = [person for person in found if person.role is Role.MEMBER] or found
     if len(meant) > 1:
         raise BynameError(f"{len(meant)} people are called {name}. Use an id from `people list`.")
-    if not meant:
-        return _insert(db, Person(uuid.uuid4().hex[:12], name, Role.MEMBER), at)
-    if not promote or meant[0].role is Role.MEMBER:
-        return meant[0]
-    db.execute(sa.update(people).where(people.c.id == meant[0].id).values(role=Role.MEMBER))
-    return Person(meant[0].id, meant[0].name, Role.MEMBER)
+    return meant[0] if meant else None
+
+
+def existing(known: Iterable[Person], name: str) -> Person:
+    if (person := called(known, name)) is None:
+        raise BynameError(
+            f"Nobody is called {clean_name(name)}. `byname people list` has the names."
+        )
+    return person
+
+
+def vouch(db: sa.Connection, name: str, at: datetime, *, promote: bool) -> Person:
+    """The person called that, or once called that. A new one is a member."""
+    known = everyone(db)
+    person = called(known, name)
+    if person is None:
+        former = aliases(db)
+        wanted = clean_name(name).casefold()
+        person = next((p for p in known if wanted in map(str.casefold, former[p.id])), None)
+    if person is None:
+        return create(db, name, Role.MEMBER, at)
+    if promote and person.role is not Role.MEMBER:
+        db.execute(sa.update(people).where(people.c.id == person.id).values(role=Role.MEMBER))
+        state.changed(db, links=True)
+        return Person(person.id, person.name, Role.MEMBER)
+    return person
+
+
+def create(db: sa.Connection, name: str, role: Role, at: datetime) -> Person:
+    return _insert(db, Person(new_id(), clean_name(name), role), at)
+
+
+def rename(db: sa.Connection, person: Person, name: str, *also: str) -> Person:
+    """Their other names still lead to them, in what people have said."""
+    row = people.c.id == person.id
+    former = [*(db.scalar(sa.select(people.c.aliases).where(row)) or []), person.name, *also]
+    others = [one for one in dict.fromkeys(former) if one != name]
+    db.execute(sa.update(people).where(row).values(name=name, aliases=others))
+    state.changed(db, links=True)
+    return Person(person.id, name, person.role)
+
+
+def delete(db: sa.Connection, person: Person) -> None:
+    db.execute(sa.delete(voiceprints).where(voiceprints.c.person_id == person.id))
+    db.execute(sa.delete(people).where(people.c.id.in_(with_merged(db, person.id))))
 
 
 def add_voiceprints(
@@ -85,4 +150,5 @@ def blend(prints: list[Voiceprint]) -> Voiceprint:
 def _insert(db: sa.Connection, person: Person, at: datetime) -> Person:
     row = {"id": person.id, "name": person.name, "role": person.role, "at": at.timestamp()}
     db.execute(sa.insert(people).values(row))
+    state.changed(db, links=True)
     return person

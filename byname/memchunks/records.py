@@ -1,9 +1,10 @@
 """What the memory holds."""
 
+import secrets
 import unicodedata
 from dataclasses import dataclass
-from datetime import datetime
-from enum import StrEnum
+from datetime import datetime, timedelta, timezone
+from enum import IntEnum, StrEnum, auto
 
 from byname.errors import BynameError
 
@@ -71,16 +72,108 @@ class Reply:
     text: str
     interrupted: bool
     audience: Audience  # the narrowest of what its prompt held
+    sources: tuple[str, ...] = ()  # the turns that Level 2 drew on, best first
+
+
+class Substance(IntEnum):
+    """What a turn is worth as evidence."""
+
+    NONE = 0  # a question, an order, or words whose speaker is in doubt
+    CHAT = 1
+    TELLS = 2
 
 
 @dataclass(frozen=True)
-class Fact:
-    """One statement, in its speaker's own words."""
+class StoredTurn:
+    id: str
+    label: str  # the id that users see: their own, if an imported line had one
+    number: int  # in order of arrival
+    episode: str
+    speaker_id: str
+    basis: Basis
+    text: str
+    at: datetime
+    audience: Audience | None  # until it is classified
+    substance: Substance
+    digested: bool
+    hushes: bool  # it asks for secrecy
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One thing that a sentence says. A sentence that fits no predicate is one claim, a note."""
+
+    text: str  # the sentence, in its speaker's words
+    subject: str = ""  # a mention, which is the speaker if empty
+    predicate: str = ""
+    thing: str = ""  # what has the value, or for `kin` the relation
+    value: str = ""
+    holds: bool = True  # or it says that this is not so, or is over
+    starts: float | None = None  # when an event is
+    ends: float | None = None
+    antecedent: str | None = None  # the turn that says who a "she" is
+
+
+class Decision(StrEnum):
+    NEW = auto()
+    DUPLICATE = auto()
+    ADDITION = auto()
+    UPDATE = auto()
+    NEGATION = auto()
+    OLDER = auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fact(Claim):
+    """One telling of a claim, and what became of it."""
 
     id: int
+    turn: str
+    number: int  # the turn's
+    episode: str
     owner: str
+    at: datetime
+    audience: Audience
+    decision: Decision
+    first: int  # the first telling of the same fact
+    replaces: int | None
+    until: float | None  # when another replaced it
+
+
+@dataclass(frozen=True)
+class Insight:
+    """What is derived from several turns: a speaker's part in an episode, or a pattern."""
+
+    owner: str
+    episode: str | None  # None for a pattern
     text: str
     audience: Audience
+    sources: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Reminder:
+    id: str
+    turn: str | None  # that asked for it
+    sender_id: str | None  # None for the operator
+    recipient_id: str | None  # None while they have only been spoken of
+    whom: str  # as the sender put it: a mention
+    text: str
+    audience: Audience
+    due: datetime
+    delivered: bool = False
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def zoned(timestamp: float, utc_offset: int) -> datetime:
+    return datetime.fromtimestamp(timestamp, timezone(timedelta(seconds=utc_offset)))
+
+
+def utc_offset(at: datetime) -> int:
+    return int((at.utcoffset() or timedelta()).total_seconds())
 
 
 def narrowest(*audiences: Audience) -> Audience:

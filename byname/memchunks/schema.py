@@ -1,5 +1,7 @@
 """The tables as they are today. `migrations/` brings every older database here."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 HOUSEHOLD = "home"
@@ -17,67 +19,125 @@ def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
     )
 
 
-# Times are seconds since 1970. Vectors are little-endian float32.
+def _required(**columns: Any) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, nullable=False) for name, kind in columns.items()]
+
+
+def _optional(**columns: Any) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind) for name, kind in columns.items()]
+
+
+def _turn(**options: Any) -> sa.Column[str]:
+    return sa.Column("turn_id", sa.Text, sa.ForeignKey("turns.id", ondelete="CASCADE"), **options)
+
+
+# Times are seconds since 1970. People, voiceprints, turns, replies and reminders are primary, and
+# the rest can be derived from them. `origin` is whose a row was before people were merged.
+
+# One row. Its counters tell every process that has the store open what it must read again.
+state = _table(
+    "state",
+    sa.Column("id", sa.Integer, primary_key=True),
+    *_required(revision=sa.Integer),  # rises with any change to people or to the index
+    *_required(links=sa.Integer),  # with any change to the graph
+    *_required(retractions=sa.Integer),  # when something is forgotten or changes hands
+    *_required(last_turn=sa.Integer, embedder=sa.Text, embedded_to=sa.Integer),
+)
 
 people = _table(
     "people",
     sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("name", sa.Text, nullable=False),
-    sa.Column("role", sa.Text, nullable=False),
-    sa.Column("at", sa.Double, nullable=False),
+    *_required(name=sa.Text, role=sa.Text, at=sa.Double),
+    *_optional(aliases=sa.JSON, merged_into=sa.Text, merged_at=sa.Double),
 )
 
 voiceprints = _table(
     "voiceprints",
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("person_id", sa.Text, sa.ForeignKey("people.id"), nullable=False, index=True),
-    sa.Column("model", sa.Text, nullable=False),
-    sa.Column("vector", sa.LargeBinary, nullable=False),
-    sa.Column("seconds", sa.Double, nullable=False),
-    sa.Column("at", sa.Double, nullable=False),
+    *_required(model=sa.Text, vector=sa.LargeBinary, seconds=sa.Double, at=sa.Double),
+    *_optional(origin=sa.Text),
+)
+
+# A thread is whatever keeps dialogs apart besides time: a session, a file, a file's own label.
+episodes = _table(
+    "episodes",
+    sa.Column("id", sa.Text, primary_key=True),
+    *_required(thread=sa.Text, began=sa.Double, ended=sa.Double, size=sa.Integer),
+    sa.Index("ix_episodes_thread", "thread", "ended"),
 )
 
 # A stranger's turn carries the id that they will keep if they are enrolled, so `speaker_id` may
-# name nobody in `people`. `audience` is null until management has digested the turn.
+# name nobody in `people`. `audience` is null until management has classified the turn.
 turns = _table(
     "turns",
     sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("speaker_id", sa.Text, nullable=False),
-    sa.Column("basis", sa.Text, nullable=False),
-    sa.Column("text", sa.Text, nullable=False),
-    sa.Column("at", sa.Double, nullable=False),
-    sa.Column("utc_offset", sa.Integer, nullable=False),
-    sa.Column("audience", sa.Text, index=True),
+    *_required(speaker_id=sa.Text, basis=sa.Text, text=sa.Text),
+    *_required(at=sa.Double, utc_offset=sa.Integer),
+    *_optional(audience=sa.Text, label=sa.Text, origin=sa.Text),
+    *_optional(number=sa.Integer, episode_id=sa.Text, place=sa.Integer),
+    *_optional(substance=sa.Integer, digested=sa.Boolean, hushes=sa.Boolean),
+    *_optional(traits=sa.Integer, terms=sa.LargeBinary, vector=sa.LargeBinary),  # see blocks.py
+    sa.Index("ix_turns_number", "number", unique=True),
+    sa.Index("ix_turns_episode_id", "episode_id"),
+    sa.Index("ix_turns_speaker", "speaker_id", "at"),
+    sa.Index("ix_turns_label", "label", sqlite_where=sa.text("label IS NOT NULL")),
 )
 
 replies = _table(
     "replies",
-    sa.Column("turn_id", sa.Text, sa.ForeignKey("turns.id", ondelete="CASCADE"), primary_key=True),
-    sa.Column("text", sa.Text, nullable=False),
-    sa.Column("interrupted", sa.Boolean, nullable=False),
-    sa.Column("audience", sa.Text, nullable=False),
+    _turn(primary_key=True),
+    *_required(text=sa.Text, interrupted=sa.Boolean, audience=sa.Text),
+    *_optional(sources=sa.JSON),
 )
 
+# One row for each telling. Its audience is its turn's. `rank` is its claim to a place in Level 1.
 facts = _table(
     "facts",
     sa.Column("id", sa.Integer, primary_key=True),
-    sa.Column(
-        "turn_id",
-        sa.Text,
-        sa.ForeignKey("turns.id", ondelete="CASCADE"),
-        nullable=False,
-        index=True,
-    ),
-    sa.Column("speaker_id", sa.Text, nullable=False),
-    sa.Column("text", sa.Text, nullable=False),
-    sa.Column("about_speaker", sa.Boolean, nullable=False),
-    sa.Column("at", sa.Double, nullable=False),
-    sa.Column("audience", sa.Text, nullable=False),
-    sa.Column("embedder", sa.Text, nullable=False),
-    sa.Column("vector", sa.LargeBinary, nullable=False),
-    sa.Index("ix_facts_scope", "speaker_id", "audience", "about_speaker", "at"),
-    sa.Index("ix_facts_text", "speaker_id", "text"),
+    _turn(nullable=False, index=True),
+    *_required(speaker_id=sa.Text, at=sa.Double, text=sa.Text, subject=sa.Text),
+    *_required(predicate=sa.Text, thing=sa.Text, value=sa.Text, holds=sa.Boolean),
+    *_optional(starts=sa.Double, ends=sa.Double, antecedent=sa.Text),
+    *_required(slot=sa.Text, decision=sa.Text, rank=sa.Integer),
+    *_optional(first=sa.Integer, replaces=sa.Integer, until=sa.Double),
+    sa.Index("ix_facts_slot", "speaker_id", "slot", "subject", "at"),
+    sa.Index("ix_facts_subject", "speaker_id", "subject", "predicate", "at"),
+    sa.Index("ix_facts_rank", "speaker_id", "rank", "at"),
+    sa.Index("ix_facts_first", "first"),
+    sa.Index("ix_facts_antecedent", "antecedent", sqlite_where=sa.text("antecedent IS NOT NULL")),
 )
 
-# SQLite's full-text index of `facts`, which triggers keep in step.
-fact_words = sa.table("fact_words", sa.column("rowid"), sa.column("text"), sa.column("rank"))
+insights = _table(
+    "insights",
+    sa.Column("id", sa.Integer, primary_key=True),
+    *_required(speaker_id=sa.Text, text=sa.Text, audience=sa.Text, sources=sa.JSON),
+    sa.Column("episode_id", sa.Text, sa.ForeignKey("episodes.id", ondelete="CASCADE")),
+    sa.Index("ix_insights_episode", "episode_id", "speaker_id"),
+)
+
+reminders = _table(
+    "reminders",
+    sa.Column("id", sa.Text, primary_key=True),
+    _turn(index=True),
+    *_optional(sender_id=sa.Text, recipient_id=sa.Text),
+    *_required(whom=sa.Text, text=sa.Text, audience=sa.Text, due=sa.Double, utc_offset=sa.Integer),
+    *_required(delivered=sa.Boolean, held_until=sa.Double),
+    sa.Index("ix_reminders_due", "delivered", "due"),
+)
+
+jobs = _table(
+    "jobs",
+    sa.Column("id", sa.Integer, primary_key=True),
+    *_required(kind=sa.Text, subject=sa.Text, attempt=sa.Integer, failures=sa.Integer),
+    *_required(not_before=sa.Double, held_until=sa.Double),
+    *_optional(error=sa.Text),
+    sa.Index("ix_jobs_subject", "kind", "subject", unique=True),
+)
+
+blocks = _table(
+    "blocks",
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("revision", sa.Integer, nullable=False, index=True),
+    *_required(speakers=sa.JSON, rows=sa.LargeBinary, codes=sa.LargeBinary, terms=sa.LargeBinary),
+)

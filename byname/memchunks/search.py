@@ -1,150 +1,275 @@
-"""Finds the facts that bear on a turn, among those that the company may hear."""
+"""The one search, for the live agent and for every other door: a query in, the best turns out.
 
+The graph says whom the query is about, the facts say which turns answer it outright, and
+`ranking.py` weighs that together with the words, the vectors and the time.
+"""
+
+import re
 import threading
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sqlalchemy as sa
-from numpy.typing import NDArray
 
-from byname.configs.language import Language, first_name, words
-from byname.memchunks.access import Company
-from byname.memchunks.records import Audience, Fact, Person
-from byname.memchunks.schema import fact_words, facts
+from byname.configs.language import Language, any_of, words
+from byname.memchunks import facts, people, schema, state, turns
+from byname.memchunks.access import OPERATOR, Scope
+from byname.memchunks.database import Database
+from byname.memchunks.graph import Graph, links
+from byname.memchunks.index import Index
+from byname.memchunks.indexer import Indexer
+from byname.memchunks.queries import Focus, Query, focus_of
+from byname.memchunks.ranking import Probe, rank
+from byname.memchunks.records import Fact, Person, StoredTurn, Substance
+from byname.memchunks.terms import terms, topic_terms
+from byname.memchunks.times import without_times
+from byname.memchunks.versions import EVENTS, SINGLE, TASTES, value_terms
 from byname.models.arrays import Vector
-from byname.models.embedder import Embedder
+from byname.models.reader import OF_A_THING, Act
 
-LEXICAL_WEIGHT = 0.15  # of the best BM25 score, added to a cosine
-RELEVANT = 0.27  # less is no evidence
-ASKED_FOR = 0.3  # to be said in company; one unrelated fact in forty scores this
-FAINTLY_RELEVANT = 0.05
-RIVAL = 0.12  # a fact this far behind the best would only distract a small model
-MOST = 3
+# A fact with one of these predicates answers a question for it, however either is worded.
+DECISIVE = {*SINGLE, "allergy", "condition", "medicine", "diet", "speaks", "nickname"}
+# What a turn's facts add to its score.
+ANSWERS, ABOUT_THEM, SAME_KIND, OUTDATED = 12.0, 6.0, 1.0, -4.0
+MOST_FACTS = 100  # of each sort, the newest
+FAINTEST = 0.22  # the cosine under which a turn that shares no term is no evidence at all
+GRAPHS = 8  # kept, for as many scopes
 
-Condition = sa.ColumnElement[bool]
-Ids = NDArray[np.int64]
+_TURNS = turns.SELECT.where(schema.turns.c.number.in_(sa.bindparam("numbers", expanding=True)))
+
+
+@dataclass(frozen=True)
+class Find:
+    turn: StoredTurn
+    facts: Sequence[Fact]
+    cosine: float
+    bm25: float
+
+
+@dataclass(frozen=True)
+class Found:
+    query: Query  # with a name in the place of "my sister", where the graph has one
+    vector: Vector
+    focus: Focus
+    terms: frozenset[str]
+    answers: Sequence[Fact]  # every version of what was asked for
+    finds: Sequence[Find]  # best first
 
 
 class Search:
-    def __init__(self, embedder: Embedder, language: Language) -> None:
-        self._embedder = embedder
+    def __init__(self, database: Database, indexer: Indexer, language: Language) -> None:
+        self._database = database
+        self._indexer = indexer
         self._language = language
-        self._vectors = _Vectors(embedder.name)
+        self._asks_when = re.compile(rf"(?i)\b{any_of(language.search.asks_when)}")
+        self._lock = threading.RLock()
+        self._index = Index()
+        self._graphs: dict[Scope, Graph] = {}
+        self._revision = self._links = self.retractions = -1
+        self._has_facts = False
+        self._aliases: dict[str, list[str]] = {}
+        self.people: dict[str, Person] = {}
 
-    def embed(self, query: str) -> Vector:
-        return np.asarray(self._embedder.embed([query])[0])
+    def embed(self, text: str) -> Vector:
+        return np.asarray(self._indexer.embedder.embed([text])[0])
 
-    def profile(self, db: sa.Connection, company: Company, limit: int) -> list[Fact]:
-        """What the speaker has said about themselves, newest first."""
-        allowed = _allowed(company, [company.speaker.person], asked=False)
-        newest = sa.select(facts.c.id).where(allowed, facts.c.about_speaker)
-        newest = newest.order_by(facts.c.at.desc(), facts.c.id.desc()).limit(limit)
-        return _load(db, db.scalars(newest).all())
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """A transaction, with the index, `people` and the graphs as it sees them."""
+        with self._lock:
+            while True:
+                with self._database.read() as db:
+                    if self._indexer.is_current(counters := state.read(db)):
+                        self._follow(db, counters)
+                        yield db
+                        return
+                self._indexer.catch_up()
+
+    def known(self) -> dict[str, Person]:
+        with self.reading():
+            return self.people
+
+    def graph(self, db: sa.Connection, scope: Scope) -> Graph:
+        if scope not in self._graphs:
+            owners = self.people if scope.allowed is None else {o for o, _ in scope.allowed}
+            known = (person for person in self.people.values() if person.id in owners)
+            told = links(db, scope) if self._has_facts else []
+            self._graphs = dict(list(self._graphs.items())[1 - GRAPHS :])
+            self._graphs[scope] = Graph(known, self._aliases, told, self._language)
+        return self._graphs[scope]
 
     def find(
-        self, db: sa.Connection, query: str, vector: Vector, company: Company, known: list[Person]
-    ) -> list[Fact]:
-        """The best facts first, or none where the evidence is weak."""
-        speaker = company.speaker.person
-        owners = [speaker, *(person for person in known if person.id != speaker.id)]
-        whose = self._whose(query, speaker, known)
-        asked = self._language.asks(query)
-        ids = _ids(db, _allowed(company, owners, asked=asked) & whose)
-        terms = self._language.content_words(query)
-        scores = self._vectors.cosines(db, ids, vector) + LEXICAL_WEIGHT * _bm25(db, ids, terms)
-        needed = np.full(len(ids), RELEVANT)
-        if asked and company.others:
-            # These are the speaker's own, which the others may hear only because they ask.
-            guarded = ~np.isin(ids, _ids(db, _allowed(company, owners, asked=False) & whose))
-            needed[guarded] = self._needed_in_company(db, ids[guarded], query, speaker, known)
-        ids, scores = ids[scores >= needed], scores[scores >= needed]
-        best = np.argsort(-scores)[:MOST]
-        return _load(db, ids[best[scores[best] >= scores.max(initial=0) - RIVAL]].tolist())
+        self, query: Query, vector: Vector, scope: Scope, asker: str | None, most: int
+    ) -> Found:
+        """`vector` is that of the query's text."""
+        if query.naming and query.whom and query.text[slice(*query.naming)] != query.whom[0].name:
+            with self.reading() as db:
+                focus = focus_of(query, self.graph(db, scope), asker, self._language)
+            if (renamed := _by_name(query, focus)) is not query:
+                query, vector = renamed, self.embed(renamed.text)
+        with self.reading() as db:
+            focus = focus_of(query, self.graph(db, scope), asker, self._language)
+            answers, favoured = self._consult_facts(db, query, focus, scope)
+            probe = self.probe(query, vector, focus, favoured)
+            ranked = rank(db, self._index, probe, self._index.visible(scope), most)
+            if not (favoured or query.period or any(r.bm25 or r.cosine > FAINTEST for r in ranked)):
+                ranked = []
+            scores = {one.number: (one.cosine, one.bm25) for one in ranked}
+            found = self._load(db, _with_bridges(list(scores), query, focus)[:most])
+            told = facts.of_turns(db, (turn.id for turn in found if turn.digested))
+        finds = [Find(turn, told[turn.id], *scores.get(turn.number, (0, 0))) for turn in found]
+        return Found(query, vector, focus, frozenset(probe.terms), answers, finds)
 
-    def _needed_in_company(
-        self, db: sa.Connection, ids: Ids, query: str, speaker: Person, known: list[Person]
-    ) -> NDArray[np.float64]:
-        """The score at which a question counts as asking for each of these facts."""
-        if self._language.is_about_speaker(query):
-            # Level 1 would have held the everyday ones, had the speaker been alone.
-            private = (facts.c.speaker_id == speaker.id) & (facts.c.audience == Audience.PRIVATE)
-            return np.where(np.isin(ids, _ids(db, private)), ASKED_FOR, FAINTLY_RELEVANT)
-        # "Where is Bo?" does not ask for "Bo is getting a bike".
-        names = {word for person in known for word in words(str(person.name))}
-        on_topic = _bm25(db, ids, set(self._language.content_words(query)) - names) > 0
-        return np.where(on_topic, ASKED_FOR, np.inf)
+    def probe(
+        self, query: Query, vector: Vector, focus: Focus, favoured: dict[int, float]
+    ) -> Probe:
+        text = without_times(query.text, self._language) if query.period else query.text
+        said = set(terms(text, self._language))
+        names = {t for node in focus.nodes for n in node.names for t in terms(n, self._language)}
+        return Probe(
+            vector,
+            said - names or said,
+            focus.speakers,
+            focus.names,
+            query.period,
+            bool(self._asks_when.search(query.text)),
+            favoured,
+        )
 
-    def _whose(self, query: str, speaker: Person, known: list[Person]) -> Condition:
-        """Whom the turn is about, so that "my appointment" never finds another's."""
-        said = {word.removesuffix("'s") for word in words(query)}
-        named = [p for p in known if first_name(p.name) in said]
-        about = [(facts.c.speaker_id == person.id) | _mentions(person) for person in named]
-        if self._language.is_about_speaker(query):
-            told_of = _mentions(speaker) & ~facts.c.about_speaker
-            about.append((facts.c.speaker_id == speaker.id) | told_of)
-        return sa.or_(*about) if about else sa.true()
+    def having(
+        self, wanted: Iterable[str], scope: Scope, most: int | None = None
+    ) -> list[StoredTurn]:
+        """The turns with all of these terms, or the last few of them to arrive."""
+        with self.reading() as db:
+            among, numbers = self._index.visible(scope), []
+            for term in wanted:
+                numbers = self._index.having(term, among).tolist()
+                among = np.zeros_like(among)
+                among[numbers] = True
+            return self._load(db, numbers[-most:] if most else numbers)
+
+    def only_told_in(
+        self, said: Iterable[str], numbers: Collection[int]
+    ) -> tuple[frozenset[str], list[StoredTurn]]:
+        """The terms that no other turn tells, and the questions and orders that have one."""
+        with self.reading() as db:
+            others = self._index.visible(OPERATOR)
+            others[list(numbers)] = False
+            substance, lost = self._index.columns["substance"], {}
+            for term in said:
+                rest = self._index.having(term, others)
+                if not (substance[rest] > Substance.NONE).any():
+                    lost[term] = rest.tolist()
+            return frozenset(lost), self._load(db, sorted(set().union(*lost.values())))
+
+    def _follow(self, db: sa.Connection, counters: sa.Row[tuple[int, ...]]) -> None:
+        if counters.revision == self._revision:
+            return
+        if counters.retractions != self.retractions:
+            self._index = Index()
+        self._index.follow(db, counters.revision)
+        self._has_facts = bool(db.scalar(sa.select(sa.exists().select_from(schema.facts))))
+        if counters.links != self._links:
+            self.people = {person.id: person for person in people.everyone(db)}
+            self._aliases, self._graphs = people.aliases(db), {}
+        self._revision, self._links = counters.revision, counters.links
+        self.retractions = counters.retractions
+
+    def _consult_facts(
+        self, db: sa.Connection, query: Query, focus: Focus, scope: Scope
+    ) -> tuple[list[Fact], dict[int, float]]:
+        """The facts that answer outright, and what facts add to each turn's score."""
+        if not self._has_facts or query.act in (Act.TELL, Act.CHAT):
+            return [], {}
+        table, answers = schema.facts, []
+        favoured = {
+            link.turn: ABOUT_THEM for n in focus.nodes if not n.person for link in n.introduced
+        }
+
+        def newest(mentions: Collection[tuple[str, str]], *more: turns.Condition) -> list[Fact]:
+            owners, subjects = ({one[n] for one in mentions} for n in (0, 1))
+            theirs = (table.c.speaker_id.in_(owners), table.c.subject.in_(subjects))
+            order = [table.c.at.desc(), table.c.id.desc()]
+            found = facts.load(db, *theirs, *more, scope=scope, order=order, most=MOST_FACTS)
+            return list(filter(focus.covers, found))
+
+        def favour(some: Iterable[Fact], bonus: float) -> None:
+            for fact in some:
+                past = fact.until is not None or not fact.holds
+                worth = bonus + OUTDATED * (past and query.act is not Act.CHANGE)
+                favoured[fact.number] = max(worth, favoured.get(fact.number, worth))
+
+        if spoken_of := [mention for mention in focus.mentions if mention[1]]:
+            favour(newest(spoken_of), ABOUT_THEM)
+        if query.predicate and query.predicate != "kin" and not focus.unknown:
+            anyone = [(owner, "") for owner in self.people]
+            focus = focus if focus.paths else Focus(mentions=dict.fromkeys(anyone, 0))
+            kind = newest(focus.mentions, *self._asked_for(query))
+            answers = self._answering(query, kind, named=bool(focus.paths))
+            if query.predicate in SINGLE and len(focus.nodes) < 2:
+                answers = list(self._latest_word(answers, named=bool(focus.paths)))
+            favour(kind if query.predicate not in OF_A_THING else (), SAME_KIND)
+            favour(answers, ANSWERS)
+        return answers, favoured
+
+    def _asked_for(self, query: Query) -> Iterator[turns.Condition]:
+        table, predicate = schema.facts, query.predicate
+        if predicate in EVENTS and query.period:
+            yield table.c.predicate.in_((*EVENTS, "when"))
+            yield table.c.ends > query.period.start.timestamp()
+            yield table.c.starts < query.period.end.timestamp()
+        elif predicate in OF_A_THING:
+            # Asked "what", a thing's colour or place is as good an answer as its value.
+            yield table.c.predicate.in_(OF_A_THING if predicate == "value" else [predicate])
+            longest = max(value_terms(query.thing, self._language), key=len, default="")
+            yield table.c.thing.icontains(longest[:4], autoescape=True)
+        else:
+            yield table.c.predicate.in_(TASTES if predicate in TASTES else [predicate])
+
+    def _answering(self, query: Query, kind: list[Fact], *, named: bool) -> list[Fact]:
+        language = self._language
+        if query.predicate in OF_A_THING:
+            wanted = value_terms(query.thing, language)
+            things = {fact.id: value_terms(fact.thing, language) for fact in kind}
+            same = [fact for fact in kind if things[fact.id] == wanted]
+            return same or [fact for fact in kind if wanted and wanted < things[fact.id]]
+        if not named:
+            return []
+        if query.predicate in EVENTS:
+            return kind if query.period and not topic_terms(query.thing, language) else []
+        return kind if query.predicate in DECISIVE else []
+
+    def _latest_word(self, newest_first: list[Fact], *, named: bool) -> Iterator[Fact]:
+        """Nobody replaces another's fact, but where two people differ the later one answers."""
+        latest: dict[frozenset[str], Fact] = {}
+        for fact in newest_first:
+            # Asked of nobody in particular, "my bike" is still each teller's own.
+            common = named or self._language.claims.own not in words(fact.text)
+            if common and fact.holds and fact.until is None:
+                later = latest.setdefault(value_terms(fact.thing, self._language), fact)
+                if later.owner != fact.owner:
+                    fact = replace(fact, until=later.at.timestamp())
+            yield fact
+
+    def _load(self, db: sa.Connection, numbers: list[int]) -> list[StoredTurn]:
+        rows = (db.execute(_TURNS, {"numbers": some}) for some in turns.batches(numbers))
+        found = {row.number: turns.from_row(row) for some in rows for row in some}
+        return [found[number] for number in numbers if number in found]
 
 
-def _allowed(company: Company, owners: Iterable[Person], *, asked: bool) -> Condition:
-    """The access rule as a condition, so that it applies before any ranking is cut."""
-    heard = {
-        audience: [o.id for o in owners if company.may_hear(o, audience, asked=asked)]
-        for audience in Audience
-    }
-    return sa.or_(
-        *(facts.c.speaker_id.in_(ids) & (facts.c.audience == a) for a, ids in heard.items())
-    )
+def _by_name(query: Query, focus: Focus) -> Query:
+    """ "Where does my sister work?" as "Where does Jo work?", which is how the answer was told."""
+    names = {node.names[0] for node in focus.nodes if node.names}
+    if len(names) != 1 or query.naming is None or query.predicate == "kin":
+        return query
+    (start, end), name = query.naming, names.pop()
+    return replace(query, text=query.text[:start] + name + query.text[end:], naming=None)
 
 
-def _ids(db: sa.Connection, condition: Condition) -> Ids:
-    return np.array(db.scalars(sa.select(facts.c.id).where(condition)).all(), np.int64)
-
-
-def _matching(terms: Iterable[str]) -> Condition:
-    # Quoted, a word is text to FTS5 and never an operator. `words` leaves no quotes in one.
-    return fact_words.c.text.match(" OR ".join(f'"{term}"' for term in set(terms)))
-
-
-def _mentions(person: Person) -> Condition:
-    if not (name := first_name(person.name)):
-        return sa.false()
-    return facts.c.id.in_(sa.select(fact_words.c.rowid).where(_matching([name])))
-
-
-def _bm25(db: sa.Connection, ids: Ids, terms: Collection[str]) -> Vector:
-    """Each candidate's score, as a share of the best."""
-    if not terms:
-        return np.zeros(len(ids), np.float32)
-    found = db.execute(sa.select(fact_words.c.rowid, -fact_words.c.rank).where(_matching(terms)))
-    ranks = {row[0]: row[1] for row in found}
-    scores = np.array([ranks.get(one, 0) for one in ids.tolist()], np.float32)
-    return scores / (scores.max(initial=0) or 1)
-
-
-def _load(db: sa.Connection, ids: Sequence[int]) -> list[Fact]:
-    rows = db.execute(sa.select(facts).where(facts.c.id.in_(ids)))
-    found = {row.id: Fact(row.id, row.speaker_id, row.text, Audience(row.audience)) for row in rows}
-    return [found[one] for one in ids]
-
-
-class _Vectors:
-    """Every fact's vector, in RAM at the row of its id. Ids only grow, so catching up is cheap."""
-
-    def __init__(self, embedder: str) -> None:
-        self._embedder = embedder
-        self._lock = threading.Lock()
-        self._rows = np.zeros((0, 0), np.float32)
-        self._newest = 0
-
-    def cosines(self, db: sa.Connection, ids: Ids, query: Vector) -> Vector:
-        with self._lock:
-            if (needed := int(ids.max(initial=0)) + 1) > len(self._rows):
-                self._rows = np.resize(self._rows, (2 * needed, len(query)))
-                self._rows[self._newest + 1 :] = 0
-            new = facts.c.id.between(self._newest + 1, needed - 1) & (
-                facts.c.embedder == self._embedder
-            )
-            for row in db.execute(sa.select(facts.c.id, facts.c.vector).where(new)):
-                self._rows[row.id] = np.frombuffer(row.vector, "<f4")
-                self._newest = max(self._newest, row.id)
-            return np.asarray((self._rows[:needed] @ query)[ids])
+def _with_bridges(best: list[int], query: Query, focus: Focus) -> list[int]:
+    """How the person is related comes right after the answer, or first if it is the answer."""
+    bridges = list(dict.fromkeys(reversed(focus.bridges)))
+    ahead = bridges if query.predicate == "kin" else [*best[:2], *bridges[:3]]
+    return list(dict.fromkeys([*ahead, *best]))

@@ -1,118 +1,239 @@
-"""The stored turns, their replies and the facts that come from them."""
+"""The stored turns, their episodes and their replies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
+from itertools import islice
+from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite import insert
 
-from byname.memchunks.records import Audience, Basis, Reply, Turn
-from byname.memchunks.schema import facts, people, replies, turns, voiceprints
-from byname.models.arrays import Vector
+from byname.errors import BynameError
+from byname.memchunks import blocks, jobs, schema, state
+from byname.memchunks.blocks import Entry
+from byname.memchunks.records import (
+    Audience,
+    Basis,
+    Reply,
+    StoredTurn,
+    Substance,
+    Turn,
+    utc_offset,
+    zoned,
+)
+from byname.memchunks.schema import episodes, replies, turns
 
-NEIGHBOURS = 10  # turns on either side
-UNSURE = (Basis.NEW, Basis.DOUBTFUL)  # which may be a known person, whose voice was missed
+LARGEST_EPISODE = 100  # turns, which bounds a job and its transaction
+LOOK_BACK = 4  # turns, for what "that" or "she" means
+AT_ONCE = 5000  # values in one query
+
+Condition = sa.ColumnElement[bool]
 
 
 @dataclass(frozen=True)
-class StoredTurn:
-    id: str
-    speaker_id: str
-    basis: Basis
-    text: str
-    at: float
+class Thread:
+    """Turns of one thread share an episode until they are this many seconds apart."""
+
+    name: str
+    gap: float
+    episode: str | None = None  # its id, where that is not to be the first turn's
 
 
 @dataclass(frozen=True)
-class NewFact:
-    text: str
-    about_speaker: bool
-    embedder: str
-    vector: Vector
+class NewTurn:
+    turn: Turn
+    thread: Thread
+    entry: Entry
+    substance: Substance
+    label: str | None = None
+    audience: Audience | None = None
+    origin: str | None = None
 
 
-def add_turn(db: sa.Connection, turn: Turn) -> None:
-    db.execute(
-        sa.insert(turns).values(
-            id=turn.id,
-            speaker_id=turn.speaker.person.id,
-            basis=turn.speaker.basis,
-            text=turn.text,
-            at=turn.at.timestamp(),
-            utc_offset=(turn.at.utcoffset() or timedelta()).total_seconds(),
-        )
+def add_turns(db: sa.Connection, new: Sequence[NewTurn]) -> list[str]:
+    """Store those that are not stored yet, and queue them. Returns their episodes."""
+    there = stored(db, [one.turn.id for one in new])
+    fresh = [one for one in {one.turn.id: one for one in new}.values() if one.turn.id not in there]
+    if not fresh:
+        return []
+    first, placed = state.read(db).last_turn + 1, _Episodes(db)
+    rows = [_row(one, number, *placed.place(one)) for number, one in enumerate(fresh, first)]
+    db.execute(sa.insert(turns), rows)
+    db.execute(sa.update(schema.state).values(last_turn=first + len(rows) - 1))
+    blocks.rebuild(db, range(first, first + len(rows)))
+    touched = placed.save()
+    jobs.add(db, jobs.Kind.DIGEST, touched)
+    return touched
+
+
+def stored(db: sa.Connection, ids: Iterable[str]) -> set[str]:
+    found = (db.scalars(sa.select(turns.c.id).where(turns.c.id.in_(some))) for some in batches(ids))
+    return {one for some in found for one in some}
+
+
+SELECT = sa.select(
+    *turns.c["id", "label", "number", "episode_id", "speaker_id", "basis", "text", "at"],
+    *turns.c["utc_offset", "audience", "substance", "digested", "hushes"],
+)
+
+
+def load(db: sa.Connection, *conditions: Condition, newest: int | None = None) -> list[StoredTurn]:
+    """In order of arrival, or the newest few, newest first."""
+    order = (turns.c.at.desc(), turns.c.number.desc()) if newest else (turns.c.number,)
+    return list(map(from_row, db.execute(SELECT.where(*conditions).order_by(*order).limit(newest))))
+
+
+def by_id(db: sa.Connection, ids: Iterable[str]) -> list[StoredTurn]:
+    return [turn for some in batches(ids) for turn in load(db, turns.c.id.in_(some))]
+
+
+def by_label(db: sa.Connection, label: str) -> list[StoredTurn]:
+    if found := load(db, (turns.c.label == label) | (turns.c.id == label)):
+        return found
+    raise BynameError(f"There is no turn {label}. `byname recall` prints turns' ids.")
+
+
+def from_row(row: Any) -> StoredTurn:
+    key, label, number, episode, speaker, basis, text, at, offset, audience, substance, *flags = row
+    return StoredTurn(
+        key,
+        label or key,
+        number,
+        episode,
+        speaker,
+        Basis(basis),
+        text,
+        zoned(at, offset),
+        audience and Audience(audience),
+        Substance(substance),
+        *flags,
     )
 
 
-def add_reply(db: sa.Connection, reply: Reply) -> None:
-    row = {"text": reply.text, "interrupted": reply.interrupted, "audience": reply.audience}
-    db.execute(sa.insert(replies).values(turn_id=reply.turn, **row))
+def change(db: sa.Connection, which: Sequence[StoredTurn], **values: object) -> None:
+    for some in batches(turn.id for turn in which):
+        db.execute(sa.update(turns).where(turns.c.id.in_(some)).values(values))
+    blocks.rebuild(db, (turn.number for turn in which))
 
 
-def undigested(db: sa.Connection) -> list[str]:
-    pending = sa.select(turns.c.id).where(turns.c.audience.is_(None))
-    return list(db.scalars(pending.order_by(turns.c.at)))
-
-
-def with_neighbours(db: sa.Connection, turn_id: str, within: float) -> list[StoredTurn]:
-    """The turn, then those just before and after it that may be the same speaker's."""
-    order = sa.literal_column("turns.rowid", sa.Integer)  # a transcript's may share one time
-    turn = db.execute(sa.select(turns, order.label("place")).where(turns.c.id == turn_id)).one()
-    near = sa.select(turns).where(
-        order.between(turn.place - NEIGHBOURS, turn.place + NEIGHBOURS),
-        turns.c.at.between(turn.at - within, turn.at + within),
-        turns.c.id != turn_id,
+_CLASSIFY = (
+    sa.update(turns)
+    .where(turns.c.id == sa.bindparam("which"))
+    .values(
+        digested=True,
+        audience=sa.func.coalesce(
+            sa.func.nullif(turns.c.audience, "household"), sa.bindparam("to")
+        ),
     )
-    if turn.basis not in UNSURE:
-        near = near.where((turns.c.speaker_id == turn.speaker_id) | turns.c.basis.in_(UNSURE))
-    rows = (turn, *db.execute(near))
-    return [StoredTurn(r.id, r.speaker_id, Basis(r.basis), r.text, r.at) for r in rows]
+)
 
 
-def add_digest(
-    db: sa.Connection, turn: StoredTurn, audience: Audience, found: Sequence[NewFact]
-) -> None:
-    """Classify the turn and add its facts, unless that has been done."""
-    pending = sa.update(turns).where(turns.c.id == turn.id, turns.c.audience.is_(None))
-    if not db.execute(pending.values(audience=audience)).rowcount:
-        return
-    for fact in found:
-        # Said again, a fact is as new as its last telling, and private if any telling was.
-        again = {"at": turn.at} | ({"audience": audience} if audience is Audience.PRIVATE else {})
-        if db.execute(sa.update(facts).where(_says(turn, [fact.text])).values(again)).rowcount:
-            continue
-        db.execute(
-            sa.insert(facts).values(
-                turn_id=turn.id,
-                speaker_id=turn.speaker_id,
-                text=fact.text,
-                about_speaker=fact.about_speaker,
-                at=turn.at,
-                audience=audience,
-                embedder=fact.embedder,
-                vector=fact.vector.astype("<f4").tobytes(),
-            )
+def classify(db: sa.Connection, digested: Sequence[StoredTurn]) -> None:
+    """Store what digesting has found. A turn that is private already stays so."""
+    if digested:
+        rows = [
+            {"which": t.id, "to": t.audience, "substance": t.substance, "hushes": t.hushes}
+            for t in digested
+        ]
+        db.execute(_CLASSIFY, rows)
+        blocks.rebuild(db, (turn.number for turn in digested))
+
+
+def latest_of(db: sa.Connection, speaker_id: str, at: datetime, within: float) -> list[StoredTurn]:
+    """What they said just before, newest first."""
+    recent = turns.c.at.between(at.timestamp() - within, at.timestamp() + 1)
+    return load(db, turns.c.speaker_id == speaker_id, recent, newest=LOOK_BACK)
+
+
+def drop_empty_episodes(db: sa.Connection) -> None:
+    db.execute(sa.delete(episodes).where(~sa.exists().where(turns.c.episode_id == episodes.c.id)))
+
+
+def undigested(db: sa.Connection, episode: str) -> list[StoredTurn]:
+    return load(db, turns.c.episode_id == episode, ~turns.c.digested)
+
+
+def add_replies(db: sa.Connection, said: Sequence[Reply]) -> None:
+    """Not one whose turn, or anything that it drew on, has been forgotten meanwhile."""
+    there = stored(db, {one for reply in said for one in (reply.turn, *reply.sources)})
+    kept = (reply for reply in said if there.issuperset((reply.turn, *reply.sources)))
+    if rows := [vars(reply) | {"turn_id": reply.turn} for reply in kept]:
+        db.execute(insert(replies).on_conflict_do_nothing(), rows)
+
+
+def replies_to(db: sa.Connection, said: Sequence[StoredTurn]) -> dict[str, Reply]:
+    rows = db.execute(sa.select(replies).where(replies.c.turn_id.in_([turn.id for turn in said])))
+    return {
+        r.turn_id: Reply(
+            r.turn_id, r.text, r.interrupted, Audience(r.audience), (*(r.sources or ()),)
         )
+        for r in rows
+    }
 
 
-def make_private(db: sa.Connection, turn: StoredTurn, statements: Sequence[str]) -> None:
-    """A turn that is still to be digested is left for that, which will see why it is private."""
-    classified = (turns.c.id == turn.id) & turns.c.audience.is_not(None)
-    for table, rows in (
-        (turns, classified),
-        (replies, replies.c.turn_id == turn.id),
-        (facts, _says(turn, statements)),
-    ):
-        db.execute(sa.update(table).where(rows).values(audience=Audience.PRIVATE))
+def batches(values: Iterable[Any], size: int = AT_ONCE) -> Iterable[list[Any]]:
+    remaining = iter(values)
+    return iter(lambda: list(islice(remaining, size)), [])
 
 
-def _says(turn: StoredTurn, statements: Sequence[str]) -> sa.ColumnElement[bool]:
-    return (facts.c.speaker_id == turn.speaker_id) & facts.c.text.in_(statements)
+def _row(new: NewTurn, number: int, episode: str, place: int) -> dict[str, object]:
+    turn = new.turn
+    return {
+        "id": turn.id,
+        "label": new.label,
+        "origin": new.origin,
+        "number": number,
+        "episode_id": episode,
+        "place": place,
+        "speaker_id": turn.speaker.person.id,
+        "basis": turn.speaker.basis,
+        "text": turn.text,
+        "at": turn.at.timestamp(),
+        "utc_offset": utc_offset(turn.at),
+        "audience": new.audience,
+        "substance": new.substance,
+        "digested": False,
+        "hushes": False,
+        **vars(new.entry),
+    }
 
 
-def rewind(db: sa.Connection, to: datetime) -> None:
-    """Take out of a scratch copy all that was learned from this time on."""
-    for table in (turns, voiceprints):
-        db.execute(sa.delete(table).where(table.c.at >= to.timestamp()))
-    voiced = sa.select(voiceprints.c.person_id)
-    db.execute(sa.delete(people).where(people.c.at >= to.timestamp(), people.c.id.not_in(voiced)))
+_LATEST = (
+    sa.select(episodes)
+    .where(episodes.c.thread == sa.bindparam("thread"), episodes.c.ended <= sa.bindparam("at"))
+    .order_by(episodes.c.ended.desc(), episodes.c.size)
+    .limit(1)
+)
+
+
+class _Episodes:
+    def __init__(self, db: sa.Connection) -> None:
+        self._db = db
+        self._open: dict[str, dict[str, Any]] = {}  # by thread
+        self._touched: dict[str, dict[str, Any]] = {}
+
+    def place(self, new: NewTurn) -> tuple[str, int]:
+        """The turn's episode, and how many turns come before it there."""
+        thread, at = new.thread, new.turn.at.timestamp()
+        episode = self._open.get(thread.name) or self._stored(thread, at)
+        full = episode and episode["size"] >= LARGEST_EPISODE and not thread.episode
+        if not episode or full or abs(at - episode["ended"]) >= thread.gap:
+            key = thread.episode or new.turn.id
+            episode = {"id": key, "thread": thread.name, "began": at, "ended": at, "size": 0}
+        episode |= {"ended": max(at, episode["ended"]), "size": episode["size"] + 1}
+        self._open[thread.name] = self._touched[episode["id"]] = episode
+        return episode["id"], episode["size"] - 1
+
+    def save(self) -> list[str]:
+        new = insert(episodes)
+        grown = {"ended": new.excluded.ended, "size": new.excluded.size}
+        self._db.execute(new.on_conflict_do_update(set_=grown), list(self._touched.values()))
+        return list(self._touched)
+
+    def _stored(self, thread: Thread, at: float) -> dict[str, Any] | None:
+        named = sa.select(episodes).where(episodes.c.id == thread.episode)
+        found = self._db.execute(
+            named if thread.episode else _LATEST, {"thread": thread.name, "at": at}
+        ).first()
+        return {k: v for k, v in found._mapping.items() if k != "household"} if found else None

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from byname.models.convert_reader import convert_reader, product_name
 from byname.models.convert_smollm import convert_smollm
 from byname.models.convert_whisper import convert_whisper
+from byname.models.reader import ReaderThresholds
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ def _piper(name: str) -> Entry:
     return Entry("rhasspy/piper-voices", (model, f"{model}.json"))
 
 
+MINILM = ("Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "tokenizer.json"))
+
 CATALOGUE: Mapping[str, Mapping[str, Entry]] = {
     "recogniser": {f"whisper-{size}": _whisper(size) for size in ("tiny", "base", "small")},
     "dialog": {f"SmolLM2-{size}-Instruct": _smollm(size) for size in ("135M", "360M")},
@@ -77,12 +81,12 @@ CATALOGUE: Mapping[str, Mapping[str, Entry]] = {
         )
     },
     "end_of_turn": {"smart-turn": Entry("pipecat-ai/smart-turn-v3", ("smart-turn-v3.2-cpu.onnx",))},
-    "embedder": {
-        "all-MiniLM-L6-v2": Entry(
-            "Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "tokenizer.json")
-        )
-    },
+    "embedder": {"all-MiniLM-L6-v2": Entry(*MINILM)},
+    "reader": {"reader": Entry(*MINILM, Conversion(product_name(), convert_reader))},
 }
+
+# Chosen on the twelfth of its examples that `byname train reader` holds back.
+READER_THRESHOLDS = ReaderThresholds(private=0.05, telling=0.2, order=0.8)
 
 # Fitted to every other speaker of speechocean762 and LibriSpeech in the test data, and to three
 # Piper voices, with clips of 0.4 to 3 s: about one stranger's clip in 500 passes for one person.

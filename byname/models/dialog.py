@@ -1,6 +1,7 @@
 """The dialog model: one OpenAI client, for the embedded server and for anyone else's."""
 
 import os
+import re
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
@@ -14,11 +15,26 @@ if TYPE_CHECKING:
 TIMEOUT = 20  # seconds without a byte
 UNUSED = "unused "
 
+# What opens the control tokens of chat templates: <|im_end|>, <start_of_turn>, </s> and [INST].
+_CONTROL = re.compile(r"<(?=[^\s\d])|\[(?=/?[A-Z_]+\])")
+
 
 @dataclass(frozen=True)
 class Message:
     role: Literal["system", "user", "assistant"]
     content: str
+
+
+def as_text(words: str) -> str:
+    """A server would read a control token in people's words as the template's own."""
+    return _CONTROL.sub(r"\g<0> ", words)
+
+
+def api_key(endpoint: Endpoint) -> str:
+    """Only the variable that the user names is read, so no key goes to the wrong server."""
+    if key := os.environ.get(endpoint.key_variable) if endpoint.key_variable else "none":
+        return key
+    raise BynameError(f"Set {endpoint.key_variable} to the endpoint's API key.")
 
 
 class DialogModel:
@@ -34,12 +50,8 @@ class DialogModel:
     def at(cls, endpoint: Endpoint) -> "DialogModel":
         from openai import AsyncOpenAI
 
-        # Only the variable that the user names is read, so no key goes to the wrong server.
-        key = os.environ.get(endpoint.key_variable) if endpoint.key_variable else "none"
-        if not key:
-            raise BynameError(f"Set {endpoint.key_variable} to the endpoint's API key.")
         client = AsyncOpenAI(
-            base_url=str(endpoint.url), api_key=key, timeout=TIMEOUT, max_retries=0
+            base_url=str(endpoint.url), api_key=api_key(endpoint), timeout=TIMEOUT, max_retries=0
         )
         where = f"The endpoint at {endpoint.url.host}:{endpoint.url.port}"
         return cls(client, endpoint.model, where=where)
@@ -55,6 +67,11 @@ class DialogModel:
         for cache in [cache for cache in self._slots if cache.startswith(UNUSED)]:
             if cache in self._slots:
                 await self.prefill(opening, cache)
+
+    async def purge(self, opening: Sequence[Message]) -> None:
+        """Leave nothing in any cache but how every prompt opens."""
+        self._slots = {f"{UNUSED}{slot}": slot for slot in self._slots.values()}
+        await self.prime(opening)
 
     async def stream(
         self, prompt: Sequence[Message], cache: str, max_tokens: int

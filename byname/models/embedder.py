@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from byname.models.arrays import Vector, unit
 from byname.models.onnx import open_session
@@ -11,21 +13,31 @@ from byname.models.onnx import open_session
 LONGEST = 128  # tokens; what MiniLM was trained on
 
 
-class Embedder:
-    def __init__(self, name: str, model: Path, tokenizer: Path) -> None:
+class Encoder:
+    """A BERT. Each text runs alone, since a quantised batch would blur its members."""
+
+    def __init__(self, model: Path, tokenizer: Path, longest: int) -> None:
         from tokenizers import Tokenizer
 
-        self.name = name
         self._session = open_session(model, threads=1)
+        self._inputs = [one.name for one in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
-        self._tokenizer.enable_truncation(LONGEST)
+        self._tokenizer.enable_truncation(longest)
         self._tokenizer.no_padding()
 
-    def embed(self, texts: Sequence[str]) -> Vector:
-        """One row a text. Each runs alone, since a quantised batch would blur its members."""
-        return unit(np.stack([self._embed(text) for text in texts]))
-
-    def _embed(self, text: str) -> Vector:
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+    def encode(self, text: str) -> tuple[Any, NDArray[np.float32]]:
+        """The tokens, and the last layer's state at each."""
+        tokens = self._tokenizer.encode(text)
+        ids = np.array([tokens.ids], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-        return np.asarray(self._session.run(None, feed)[0][0].mean(axis=0))
+        return tokens, self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+
+
+class Embedder:
+    def __init__(self, name: str, model: Path, tokenizer: Path) -> None:
+        self.name = name
+        self._encoder = Encoder(model, tokenizer, LONGEST)
+
+    def embed(self, texts: Sequence[str]) -> Vector:
+        """One row a text."""
+        return unit(np.stack([self._encoder.encode(text)[1].mean(axis=0) for text in texts]))

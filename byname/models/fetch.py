@@ -18,7 +18,13 @@ from byname.models.catalogue import CATALOGUE, Conversion, Entry
 
 log = logging.getLogger(__name__)
 
-READY_MADE = {"recogniser": [""], "dialog": [""], "voice": ["", ".json"]}  # a path's suffixes
+READY_MADE = {  # what follows a path in the settings, for each file that the adapter loads
+    "recogniser": [""],
+    "dialog": [""],
+    "voice": ["", ".json"],
+    "embedder": ["/model.onnx", "/tokenizer.json"],
+    "reader": [""],
+}
 
 
 class MissingModelError(BynameError):
@@ -30,7 +36,7 @@ def fetch(role: str, name: str, *, offline: bool) -> list[Path]:
     if (entry := CATALOGUE[role].get(name)) is None:
         return _ready_made(role, name)
     if entry.conversion is None:
-        return [_file(entry, file, offline) for file in entry.files]
+        return list(published_files(entry, offline=offline).values())
     return [_converted(entry, entry.conversion, offline)]
 
 
@@ -44,6 +50,10 @@ def fetch_sense(role: str, name: str, *, offline: bool) -> list[Path]:
             refused.parent.mkdir(parents=True, exist_ok=True)
             refused.touch()
         raise
+
+
+def published_files(entry: Entry, *, offline: bool) -> dict[str, Path]:
+    return {file: _file(entry, file, offline) for file in entry.files}
 
 
 def forget_refusals() -> None:
@@ -92,11 +102,11 @@ def _converted(entry: Entry, conversion: Conversion, offline: bool) -> Path:
     target = _own(conversion.product) or cache_folder() / conversion.product
     if target.exists():
         return target
-    files = {file: _file(entry, file, offline) for file in entry.files}
+    files = published_files(entry, offline=offline)
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         if not target.exists():
-            log.info("Converting %s, once.", entry.repo)
+            log.info("Making %s from %s, once.", target.name, entry.repo)
             draft = Path(scratch) / target.name
             if not _run_apart(partial(conversion.run, files, draft)):
                 raise BynameError(f"Could not convert {entry.repo} into {target.parent}.")

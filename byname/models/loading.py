@@ -11,13 +11,14 @@ from typing import TypeVar
 from byname.configs.settings import Settings
 from byname.errors import BynameError, first_line
 from byname.models.activity import Silero
-from byname.models.catalogue import VOICE_THRESHOLDS, VoiceThresholds
+from byname.models.catalogue import READER_THRESHOLDS, VOICE_THRESHOLDS, VoiceThresholds
 from byname.models.dialog import DialogModel
 from byname.models.embedder import Embedder
 from byname.models.end_of_turn import SmartTurn
 from byname.models.fetch import MissingModelError, fetch, fetch_sense
 from byname.models.heap import one_heap
 from byname.models.llama import embedded
+from byname.models.reader import Reader
 from byname.models.recogniser import Whisper
 from byname.models.voice import Piper
 from byname.models.voiceprint import CamPlus
@@ -75,6 +76,10 @@ class Loader:
     def embedder(self) -> Embedder:
         name = self._chosen.embedder
         return self._load("embedder", name, lambda *files: Embedder(name, *files))
+
+    def reader(self) -> Reader:
+        name = self._chosen.reader
+        return self._load("reader", name, lambda folder: Reader(folder, READER_THRESHOLDS))
 
     def voice(self, name: str | None = None) -> Piper:
         name = name or self._chosen.voice

@@ -36,6 +36,7 @@ class _Draft:
     recalled: float = 0
     sources: Audience = Audience.PRIVATE
     saved: bool = False
+    searched: bool = False  # by the dialog model, which may once
 
 
 class Conversation:
@@ -49,6 +50,8 @@ class Conversation:
         self._drafts: dict[str, _Draft] = {}
         self._unclassified: dict[str, m.TurnEnded] = {}
         self._between_turns: tuple[int, str, Company] | None = None  # the recall that is under way
+        self._announcing: dict[str, str] = {}  # the reminder of each exchange that has no turn
+        self._retractions: int | None = None
 
     @property
     def deadline(self) -> float | None:
@@ -74,6 +77,7 @@ class Conversation:
                 if person:
                     naming = self._presence.identify(source, "", "", None, now)
                     yield self._look_ahead(naming.speaker, source, now)
+                    yield from self._check_reminders(now)
             case m.Left(source):
                 yield from self._floor.left(source, now)
                 self._presence.leave(source)
@@ -85,6 +89,12 @@ class Conversation:
                 yield from self._floor.heard(event, now)
             case m.Recalled():
                 yield from self._recalled(event, now)
+            case m.Queried():
+                yield from self._queried(event, now)
+            case m.Lull():
+                yield from self._check_reminders(now)
+            case m.Due():
+                yield self._announce(event, now)
             case m.Voiced() | m.Composed():
                 self._floor.composed(event, now)
             case m.Stored():
@@ -108,10 +118,16 @@ class Conversation:
                 case Store(exchange):
                     yield from self._store(self._drafts[exchange.id], now)
                 case Sounded(exchange):
-                    yield _latency(self._drafts[exchange.id], now)
+                    if draft := self._drafts.get(exchange.id):
+                        yield _latency(draft, now)
                 case Finished(exchange):
                     if draft := self._drafts.pop(exchange.id, None):
                         yield from self._finished(draft, now)
+                    elif reminder := self._announcing.pop(exchange.id, None):
+                        yield _ended(exchange, now)
+                        yield m.ReleaseReminder(reminder, exchange.reply.mostly_heard)
+                    if exchange.reply.over:
+                        yield from self._check_reminders(now)
                 case _:
                     yield step
 
@@ -127,6 +143,10 @@ class Conversation:
             yield m.Recall(exchange.take, text, company, self._wall_time(now))
 
     def _recalled(self, chunks: m.Recalled, now: float) -> Actions:
+        if chunks.retractions is not None:
+            if self._retractions not in (None, chunks.retractions):
+                self._history.clear()
+            self._retractions = chunks.retractions
         if self._between_turns and self._between_turns[0] == chunks.take:
             _, source, company = self._between_turns
             yield m.ChunkChanged(source, 1, chunks.level1.text)
@@ -137,14 +157,47 @@ class Conversation:
             return
         company, cache = draft.company, _cache(draft.company.speaker)
         if exchange.phase is Phase.SPEAKING:
-            settled = exchange.text.rpartition(" ")[0]  # the last word is often cut in half
-            yield m.Prefill(self._prompt(chunks, company, settled, now)[0], cache)
+            if not (chunks.order or chunks.saying):
+                settled = exchange.text.rpartition(" ")[0]  # the last word is often cut in half
+                yield m.Prefill(self._prompt(chunks, company, settled, now)[0], cache)
         elif exchange.phase is Phase.DRAFTING:
             prompt, draft.sources = self._prompt(chunks, company, exchange.text, now)
             draft.chunks, draft.recalled = chunks, now
-            name = company.speaker.person.name
-            opening = self._sayings.enrolled.format(name=name) if draft.naming.enrols else ""
-            yield m.Compose(exchange.take, prompt, cache, opening)
+            exchange.ordered = chunks.order is not None
+            opening = f"{self._opening(draft)} {chunks.saying}".strip()
+            if not exchange.ordered:
+                may_search = not (opening or draft.searched)
+                yield m.Compose(
+                    exchange.take, () if chunks.saying else prompt, cache, opening, may_search
+                )
+
+    def _opening(self, draft: _Draft) -> str:
+        name = draft.naming.speaker.person.name
+        return self._sayings.enrolled.format(name=name) if draft.naming.enrols else ""
+
+    def _queried(self, queried: m.Queried, now: float) -> Actions:
+        if (exchange := self._floor.find(queried.take)) and (
+            draft := self._drafts.get(exchange.id)
+        ):
+            draft.searched, at = True, self._wall_time(now)
+            yield m.Recall(exchange.take, exchange.text, draft.company, at, queried.query)
+
+    def _check_reminders(self, now: float) -> Actions:
+        if self._floor.deadline is None:
+            for source, speaker in self._presence.within_earshot(now):
+                company = self._presence.company(speaker, source, now)
+                yield m.CheckReminders(source, company, self._wall_time(now))
+
+    def _announce(self, due: m.Due, now: float) -> m.Action:
+        """Unless someone has begun to talk, or has come in, since it was looked for."""
+        speaker = due.company.speaker
+        there = (due.source, speaker) in self._presence.within_earshot(now)
+        company = self._presence.company(speaker, due.source, now)
+        if self._floor.deadline is not None or not there or company != due.company:
+            return m.ReleaseReminder(due.reminder, delivered=False)
+        exchange = self._floor.announce(due.source, now)
+        self._announcing[exchange.id] = due.reminder
+        return m.Compose(exchange.take, (), SHARED_CACHE, due.text)
 
     def _prompt(
         self, chunks: m.Recalled, company: Company, text: str, now: float
@@ -165,12 +218,16 @@ class Conversation:
             Entry(exchange.id, speaker.person.id, exchange.text, now, witnesses, draft.sources)
         )
         turn = Turn(exchange.id, speaker, exchange.text, self._wall_time(exchange.began))
-        yield m.Remember(turn, draft.naming.learn)
+        yield m.Remember(turn, draft.naming.learn, draft.chunks.order if draft.chunks else None)
         if draft.chunks:
             yield m.ChunkChanged(exchange.source, 1, draft.chunks.level1.text)
             yield m.ChunkChanged(exchange.source, 2, draft.chunks.level2.text)
 
     def _stored(self, stored: m.Stored, now: float) -> Steps:
+        if stored.erased:
+            self._history.clear()
+        if stored.gone and stored.person:
+            self._presence.forget(stored.person)
         if (draft := self._drafts.get(stored.turn)) is None:
             return
         exchange = draft.exchange
@@ -178,7 +235,13 @@ class Conversation:
             yield from self._floor.retake(exchange)
             yield m.Compose(exchange.take, (), SHARED_CACHE, self._sayings.not_saved)
         else:
+            saying = f"{self._opening(draft)} {stored.saying}".strip()
             yield self._acknowledge(draft, stored.person)
+            if stored.erased:  # and the turn with it
+                draft.saved = False
+                del self._unclassified[exchange.id]
+            if stored.saying:
+                yield m.Compose(exchange.take, (), SHARED_CACHE, saying)
         self._floor.release(exchange, now)
 
     def _acknowledge(self, draft: _Draft, person: Person) -> m.TurnEnded:
@@ -199,8 +262,7 @@ class Conversation:
         return ended
 
     def _classified(self, classified: m.Classified, now: float) -> Actions:
-        if entry := self._history.find(classified.turn):
-            entry.audience = classified.audience
+        self._history.classify(classified.turn, classified.audience)
         if turn := self._unclassified.pop(classified.turn, None):
             owner = turn.speaker.person
             for source, there in self._presence.listeners(now).items():
@@ -217,12 +279,12 @@ class Conversation:
             return
         played, interrupted = exchange.reply.heard(), not exchange.reply.over
         self._history.answer(exchange.id, played, interrupted=interrupted)
-        start = now if exchange.sounded is None else exchange.sounded
-        yield m.ReplyEnded(exchange.id, played, start, now, interrupted)
+        yield _ended(exchange, now)
         if draft.saved and played:
             entry = self._history.find(exchange.id)
             audience = entry.widest if entry else Audience.PRIVATE
-            yield m.RememberReply(Reply(exchange.id, played, interrupted, audience))
+            sources = draft.chunks.level2.sources if draft.chunks else ()
+            yield m.RememberReply(Reply(exchange.id, played, interrupted, audience, sources))
         if draft.saved and not interrupted and exchange.id not in self._unclassified:
             yield self._look_ahead(draft.naming.speaker, exchange.source, now)
 
@@ -239,6 +301,11 @@ class Conversation:
 
 def _cache(speaker: Speaker) -> str:
     return speaker.person.id if speaker.sure and speaker.person.name else SHARED_CACHE
+
+
+def _ended(exchange: Exchange, now: float) -> m.ReplyEnded:
+    start = now if exchange.sounded is None else exchange.sounded
+    return m.ReplyEnded(exchange.id, exchange.reply.heard(), start, now, not exchange.reply.over)
 
 
 def _latency(draft: _Draft, now: float) -> m.Latency:

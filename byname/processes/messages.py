@@ -17,6 +17,7 @@ from byname.memchunks.chunks import Chunk
 from byname.memchunks.records import Audience, Person, Reply, Speaker, Turn, Voiceprint
 from byname.models.catalogue import VoiceThresholds
 from byname.models.dialog import Message
+from byname.models.reader import Act
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,20 @@ class Match:
     person: Person
     score: float
     needed: float
+
+
+@dataclass(frozen=True)
+class Order:
+    """A change to the memory that a turn asks for."""
+
+    act: Act
+    whom: str | None  # a mention; None if the words do not say
+    text: str  # a reminder's message, or a topic
+    start: datetime | None = None  # when a reminder is for
+    end: datetime | None = None
+    inline: bool = False  # the same turn also tells something, which is then what "that" means
+    private: bool = False
+    confirmed: bool = False
 
 
 # Events from the runtime
@@ -91,6 +106,11 @@ class Tick:
 
 
 @dataclass(frozen=True)
+class Lull:
+    """Nobody has talked for a moment."""
+
+
+@dataclass(frozen=True)
 class Closing:
     """The session is about to end."""
 
@@ -113,6 +133,18 @@ class Recalled:
     take: int
     level1: Chunk
     level2: Chunk
+    tells: bool = False  # the turn brings news, and asks nothing
+    saying: str = ""  # the whole reply, where code gives it
+    order: Order | None = None
+    retractions: int | None = None  # the store's count, whose rising makes the history stale
+
+
+@dataclass(frozen=True)
+class Queried:
+    """The dialog model wants to search before it replies."""
+
+    take: int
+    query: str
 
 
 @dataclass(frozen=True)
@@ -136,6 +168,19 @@ class Composed:
 class Stored:
     turn: str
     person: Person | None  # the speaker as now stored; None if the write failed
+    saying: str = ""  # what came of the turn's order
+    erased: bool = False  # something has been forgotten
+    gone: bool = False  # the speaker has
+
+
+@dataclass(frozen=True)
+class Due:
+    """A reminder to say to this company's speaker. It is held until it is released."""
+
+    reminder: str
+    source: str
+    company: Company
+    text: str
 
 
 @dataclass(frozen=True)
@@ -170,6 +215,7 @@ class Recall:
     text: str
     company: Company
     at: datetime
+    query: str = ""  # the dialog model's own, to search with in the turn's place
 
 
 @dataclass(frozen=True)
@@ -184,6 +230,7 @@ class Compose:
     prompt: tuple[Message, ...]  # empty where the opening is all there is to say
     cache: str
     opening: str = ""
+    may_search: bool = False
 
 
 @dataclass(frozen=True)
@@ -205,11 +252,25 @@ class Drop:
 class Remember:
     turn: Turn
     voiceprints: tuple[Voiceprint, ...]  # to learn from; a stranger's enrol them
+    order: Order | None = None
 
 
 @dataclass(frozen=True)
 class RememberReply:
     reply: Reply
+
+
+@dataclass(frozen=True)
+class CheckReminders:
+    source: str
+    company: Company
+    at: datetime
+
+
+@dataclass(frozen=True)
+class ReleaseReminder:
+    reminder: str
+    delivered: bool
 
 
 # News
@@ -285,10 +346,11 @@ class Notice:
     text: str
 
 
-Input = Joined | Vouched | Left | Sound | Typed | Played | Dated | Tick | Closing
-Result = Heard | Recalled | Voiced | Composed | Stored | Classified | Failed
+Input = Joined | Vouched | Left | Sound | Typed | Played | Dated | Tick | Lull | Closing
+Result = Heard | Recalled | Queried | Voiced | Composed | Stored | Classified | Due | Failed
 Event = Input | Result
 
-Request = Listen | Recall | Prefill | Compose | Play | Hold | Drop | Remember | RememberReply
+Writing = Remember | RememberReply | CheckReminders | ReleaseReminder
+Request = Listen | Recall | Prefill | Compose | Play | Hold | Drop | Writing
 News = Caption | TurnEnded | Overheard | ChunkChanged | Saying | Latency | ReplyEnded | Notice
 Action = Request | News

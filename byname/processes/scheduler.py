@@ -6,6 +6,7 @@ cannot be stopped, so urgent work waits only a moment for less urgent work, then
 
 import asyncio
 import itertools
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 GRACE = 0.15  # seconds; about one recognition or two batches of prefill
+QUIET = 0.4  # seconds without talk or a reply, after which a backlog may be worked on
 
 
 class Priority(IntEnum):
@@ -34,6 +36,14 @@ class Scheduler:
     def __init__(self) -> None:
         self._numbers = itertools.count()
         self._claims: list[_Claim] = []
+        self._talked = -QUIET
+
+    @property
+    def quiet(self) -> bool:
+        return not self._claims and time.monotonic() - self._talked >= QUIET
+
+    def note_talk(self) -> None:
+        self._talked = time.monotonic()
 
     @asynccontextmanager
     async def cores(self, priority: Priority) -> AsyncIterator[None]:

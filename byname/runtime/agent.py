@@ -10,13 +10,15 @@ from functools import partial
 import numpy as np
 
 from byname.configs.settings import Settings
+from byname.memchunks import people
 from byname.memchunks.access import Company
 from byname.memchunks.records import Basis, Person, Speaker
 from byname.memory import Memory
 from byname.models.arrays import RATE
 from byname.models.loading import Models, Voiceprints, load_models
 from byname.processes.interaction.prompt import build_prompt, persona
-from byname.processes.messages import Recall
+from byname.processes.management.housekeeping import Housekeeping
+from byname.processes.messages import Recall, Recalled
 from byname.processes.retrieval.recall import recall
 from byname.processes.scheduler import Priority, Scheduler
 
@@ -41,19 +43,27 @@ class Agent:
             await run(partial(hearing.recogniser.transcribe, np.zeros(RATE, np.float32)))
             async with self.scheduler.cores(Priority.MANAGEMENT):
                 await self.models.dialog.prime(persona(self.settings.agent))
-            # One cache is left for strangers.
-            for person in await run(
-                partial(self.memory.regulars, self.settings.models.cache_slots - 1)
-            ):
+            for person in await run(self._regulars):
                 await self._expect(person)
-        await run(lambda: self.memory.digester.classifier.fitted)
+
+    async def purge(self) -> None:
+        async with self.scheduler.cores(Priority.PERCEPTION):
+            await self.models.dialog.purge(persona(self.settings.agent))
+
+    def _regulars(self) -> list[Person]:
+        """Those most likely to speak next. One cache is left for strangers."""
+        with self.memory.store.database.read() as db:
+            return people.by_last_heard(db)[: self.settings.models.cache_slots - 1]
+
+    def recall_alone(self, person: Person, text: str = "") -> Recalled:
+        alone = Recall(0, text, Company(Speaker(person, Basis.VOICE)), datetime.now().astimezone())
+        return recall(alone, self.memory.store, self.settings.agent)
 
     async def _expect(self, person: Person) -> None:
         """Prefill their profile, which would otherwise delay their first reply by half a second."""
-        rules, memory = self.settings.agent, self.memory
-        alone = Recall(0, "", Company(Speaker(person, Basis.VOICE)), datetime.now().astimezone())
+        rules = self.settings.agent
         async with self.scheduler.cores(Priority.MANAGEMENT):
-            chunks = await asyncio.to_thread(recall, alone, memory.database, memory.search, rules)
+            chunks = await asyncio.to_thread(self.recall_alone, person)
             await self.models.dialog.prefill(
                 build_prompt(rules, chunks, [], person.name, ""), person.id
             )
@@ -70,16 +80,21 @@ async def open_agent(
 ) -> AsyncIterator[Agent]:
     """On the data folder's memory, unless given another. Unless `warm`, it warms up meanwhile."""
     with (
-        closing(memory or Memory(settings)) as opened,
+        closing(memory or Memory(config=settings)) as opened,
         load_models(settings, hears=hears, speaks=speaks) as models,
     ):
         agent = Agent(settings, models, opened)
-        opened.embedder.embed(["Hello."])  # so that a missing embedder is reported now
+        # The index and its models load now, so that a missing one is reported at once.
+        await asyncio.to_thread(agent.recall_alone, Person("nobody"), "Where is the key?")
         warming = asyncio.create_task(agent.warm_up())
+        keeping = asyncio.create_task(
+            Housekeeping(opened.store, agent.scheduler, agent.purge).run()
+        )
         try:
             if warm:
                 await warming
             yield agent
         finally:
-            warming.cancel()
-            await asyncio.gather(warming, return_exceptions=True)
+            for task in (warming, keeping):
+                task.cancel()
+            await asyncio.gather(warming, keeping, return_exceptions=True)

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, get_args
 
@@ -17,15 +18,16 @@ import msgpack
 from pydantic import TypeAdapter
 
 from byname.errors import BynameError, first_line
+from byname.memchunks.recordings import FOLDER, LARGEST_ENTRY
 from byname.models.arrays import Audio
-from byname.processes.messages import Action, Event, Setup
+from byname.processes.messages import Action, Event, Played, Setup, Sound
 from byname.runtime.audio import from_pcm, to_pcm
 
 log = logging.getLogger(__name__)
 
 MAGIC = msgpack.packb("byname-session")
 VERSION = 1
-LARGEST_ENTRY = 16 * 2**20  # bytes
+RELEASE = version("byname")
 FLUSH_EVERY = 0.5  # seconds; the most that a crash loses
 
 _EVENTS = {kind.__name__: kind for kind in get_args(Event)}
@@ -48,8 +50,8 @@ class Decision:
 
 
 def new_recording(folder: Path) -> Path:
-    (folder / "recordings").mkdir(0o700, exist_ok=True)
-    return folder / "recordings" / f"{datetime.now().astimezone():%Y-%m-%d_%H-%M-%S_%f}.byname"
+    (folder / FOLDER).mkdir(0o700, exist_ok=True)
+    return folder / FOLDER / f"{datetime.now().astimezone():%Y-%m-%d_%H-%M-%S_%f}.byname"
 
 
 class Recorder:
@@ -57,9 +59,10 @@ class Recorder:
 
     def __init__(self, path: Path, setup: Setup) -> None:
         self._file = os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb", 0)
+        self._path = path
         self._writer = ThreadPoolExecutor(1)
         self._unwritten = bytearray(
-            MAGIC + msgpack.packb({"version": VERSION, "setup": _dump(setup)})
+            MAGIC + msgpack.packb({"version": VERSION, "release": RELEASE, "setup": _dump(setup)})
         )
         self._flushed = 0.0
         self._count = 0
@@ -73,6 +76,12 @@ class Recorder:
     def decided(self, now: float, event: Event, actions: Sequence[Action]) -> None:
         self._count += 1
         self._add(now, ["event", now, self._count, _tagged(event), list(map(_tagged, actions))])
+        if not isinstance(event, Sound | Played):  # so that forgetting finds these words on disk
+            self._flush(now)
+
+    def discard(self) -> None:
+        """It holds something that has been forgotten."""
+        self._path.unlink(missing_ok=True)
 
     def close(self) -> None:
         self._add(float("inf"), ["end"])
@@ -82,12 +91,17 @@ class Recorder:
     def _add(self, now: float, entry: list[Any]) -> None:
         self._unwritten += msgpack.packb(entry)
         if now - self._flushed >= FLUSH_EVERY:
-            self._writer.submit(self._write, self._unwritten)
-            self._unwritten, self._flushed = bytearray(), now
+            self._flush(now)
+
+    def _flush(self, now: float) -> None:
+        self._writer.submit(self._write, self._unwritten)
+        self._unwritten, self._flushed = bytearray(), now
 
     def _write(self, data: bytearray) -> None:
         try:
             if not self._file.closed:
+                if not os.fstat(self._file.fileno()).st_nlink:
+                    raise OSError("its file has been erased")
                 self._file.write(data)
         except OSError as error:
             log.warning("Recording has stopped: %s.", first_line(error))
@@ -102,6 +116,7 @@ class Recording:
             raise BynameError(f"{path} is damaged: it has no header.")
         if header.get("version") != VERSION:
             raise BynameError(f"{path} is from a newer Byname. Upgrade to replay it.")
+        self.release = str(header.get("release", "0.1.0"))[:20]
         try:
             self.setup: Setup = _adapter(Setup).validate_python(header.get("setup"))
         except ValueError as error:

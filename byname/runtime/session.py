@@ -18,7 +18,7 @@ from byname.models.arrays import Audio
 from byname.processes import messages as m
 from byname.processes.conversation import Conversation
 from byname.processes.interaction.process import Interaction, Speech
-from byname.processes.management.process import CatchUp, Management
+from byname.processes.management.process import Management
 from byname.processes.retrieval.process import Clip, Retrieval
 from byname.runtime.agent import Agent
 from byname.runtime.clock import Clock
@@ -28,6 +28,7 @@ from byname.runtime.recording import Recorder
 
 PREFILL = "prefill"  # only the newest one is worth finishing
 DATE_EVERY = 60  # seconds
+LULL_EVERY = 2.0  # seconds between two looks for a reminder that has fallen due
 DRAIN = 10  # seconds that closing waits for the last writes
 
 
@@ -48,30 +49,24 @@ class Session:
         setup = m.Setup(secrets.token_hex(6), started or _time_of_day(), rules, thresholds)
         self.clock = clock
         self._hearing = models.hearing
+        self._scheduler = scheduler
         self._tell = tell
+        self._next_lull = LULL_EVERY
         self._next_date = float("inf") if started else DATE_EVERY
         self._conversation = Conversation(setup)
         self._recorder = Recorder(record, setup) if record else None
         self._ears: dict[str, Ear] = {}
         self._player = Player()
-        self._retrieval = Retrieval(
-            self.post, scheduler, models.hearing, memory.database, memory.search, rules
-        )
+        self._retrieval = Retrieval(self.post, scheduler, models.hearing, memory.store, rules)
         self._interaction = Interaction(
             self.post, self._deliver, scheduler, models.dialog, models.voice, rules
         )
-        self._management = Management(
-            self.post,
-            scheduler,
-            memory.database,
-            memory.digester,
-            voiceprints.name if voiceprints else "",
-        )
+        voice_model = voiceprints.name if voiceprints else ""
+        self._management = Management(self.post, scheduler, memory.store, setup.id, voice_model)
         self._processes = (self._retrieval, self._interaction, self._management)
 
     async def __aenter__(self) -> Self:
         self._tasks = [asyncio.create_task(process.run()) for process in self._processes]
-        self._management.send(CatchUp())
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -118,6 +113,9 @@ class Session:
         if now >= self._next_date:
             self._next_date = now + DATE_EVERY
             self.post(m.Dated(_time_of_day()))
+        if deadline is None and now >= self._next_lull:
+            self._next_lull = now + LULL_EVERY
+            self.post(m.Lull())
         if deadline is not None and now >= deadline:
             self.post(m.Tick())
         frame, played = self._player.pull()
@@ -138,6 +136,10 @@ class Session:
         actions = self._conversation.handle(event, now)
         if self._recorder:
             self._recorder.decided(now, event, actions)
+            if isinstance(event, m.Stored) and event.erased:
+                self._recorder.discard()
+        if self.busy:
+            self._scheduler.note_talk()
         for action in actions:
             self._carry(action)
 
@@ -164,7 +166,7 @@ class Session:
                 self._player.obey(action)
                 self._retrieval.drop(take)
                 self._interaction.drop(take)
-            case m.Remember() | m.RememberReply():
+            case m.Remember() | m.RememberReply() | m.CheckReminders() | m.ReleaseReminder():
                 self._management.send(action)
             case _:
                 self._tell(action)

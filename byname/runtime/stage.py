@@ -1,9 +1,11 @@
 """Plays prepared input to a session, as a microphone and a speaker would."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
+from byname.memchunks.formats.lines import Line
 from byname.memchunks.records import Person
 from byname.memory import Memory
 from byname.models.arrays import RATE, Audio
@@ -12,9 +14,9 @@ from byname.runtime.audio import BEAT, OUTPUT_FRAME, Framer
 from byname.runtime.clock import VirtualClock
 from byname.runtime.recording import Decision, Media
 from byname.runtime.session import Session
-from byname.runtime.transcript import Line
 
 SOURCE = "microphone"
+LINGERS = 60  # seconds for which a transcript's speaker is still there
 INPUT_FRAME = int(BEAT * RATE)
 
 
@@ -71,12 +73,16 @@ class Stage:
         names = dict.fromkeys(line.speaker for line in lines)
         people = {name: memory.vouch(name, promote=True) if name else None for name in names}
         self.session.join(SOURCE)
-        for line in lines:
+        for line, following in pairwise([*lines, None]):
+            assert line is not None
             await self.wait_until((line.at - lines[0].at).total_seconds())
             self.session.post(m.Dated(line.at))
             self.session.vouch(SOURCE, people[line.speaker])
+            await self.finish()  # the agent speaks first, if it has a reminder for them
             self.session.type(SOURCE, line.text)
             await self.finish()
+            if following and (following.at - line.at).total_seconds() > LINGERS:
+                self.session.vouch(SOURCE, None)
 
     async def play_recorded(self, entries: Iterable[Media | Decision]) -> None:
         """A recording's input alone, at its own times, for the models to hear afresh."""

@@ -49,12 +49,17 @@ class Exchange:
     before: "Exchange | None" = None  # as it was at its last pause
     quiet_enough: float = 0  # when the pause will have ended the turn
     deferred: bool = False  # no reply is to be made until it has
+    ordered: bool = False  # nor until the turn is stored, and its order carried out
     reply: Playback = field(default_factory=Playback)
     sounded: float | None = None  # when the reply began
 
     @property
+    def storable(self) -> bool:
+        return self.reply.ready or self.ordered
+
+    @property
     def awaits_quiet(self) -> bool:
-        return self.phase is Phase.DRAFTING and (self.reply.ready or self.deferred)
+        return self.phase is Phase.DRAFTING and (self.storable or self.deferred)
 
     def has_ended(self, now: float) -> bool:
         return self.phase is Phase.DRAFTING and now >= self.quiet_enough

@@ -131,6 +131,12 @@ class Floor:
         yield from self._interrupt()
         yield Understand(exchange)
 
+    def announce(self, source: str, now: float) -> Exchange:
+        """An exchange with no turn, for the agent to speak first."""
+        exchange = self._begin(source, now, now)
+        exchange.enter(Phase.QUEUED, now)
+        return exchange
+
     def left(self, source: str, now: float) -> Steps:
         if exchange := self._open_at(source):
             yield from self._seal(exchange, now)
@@ -171,6 +177,7 @@ class Floor:
         """Discard the reply so far."""
         yield Drop(exchange.take)
         exchange.take, exchange.reply, exchange.listening = self.new_take(), Playback(), False
+        exchange.ordered = False
 
     def played(self, played: Played, now: float) -> Steps:
         if exchange := self.find(played.take):
@@ -195,7 +202,7 @@ class Floor:
         for exchange in list(self._exchanges):
             if exchange.deferred and exchange.has_ended(now):
                 yield Understand(exchange)
-            elif exchange.reply.ready and exchange.has_ended(now):
+            elif exchange.storable and exchange.has_ended(now):
                 yield from self._store(exchange, now)
             elif now >= exchange.deadline:
                 yield from self._expire(exchange, now)

@@ -52,6 +52,16 @@ class History:
     def find(self, turn: str) -> Entry | None:
         return next((e for own in self._entries.values() for e in own if e.turn == turn), None)
 
+    def classify(self, turn: str, audience: Audience) -> None:
+        """A turn that proves private may have been repeated in any reply since."""
+        if entry := self.find(turn):
+            entry.audience, own = audience, self._entries[entry.speaker_id]
+            for later in own[own.index(entry) + 1 :]:
+                later.sources = narrowest(later.sources, audience)
+
+    def clear(self) -> None:
+        self._entries = {}
+
     def answer(self, turn: str, played: str, *, interrupted: bool) -> None:
         if played and (entry := self.find(turn)):
             entry.reply = played + CUT_OFF * interrupted

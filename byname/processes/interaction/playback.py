@@ -28,6 +28,11 @@ class Playback:
     def over(self) -> bool:
         return self.complete and self.seconds >= sum(f.seconds for f in self.fragments) - 1e-3
 
+    @property
+    def mostly_heard(self) -> bool:
+        """People say "thanks" over the last word."""
+        return bool(self.fragments) and self.seconds >= 0.9 * sum(f.seconds for f in self.fragments)
+
     def begun(self) -> str:
         """The fragments that have started to play, whole."""
         return self._text(whole_fragments=True)

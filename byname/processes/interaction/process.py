@@ -10,11 +10,11 @@ from byname.configs.language import load_language
 from byname.configs.settings import Rules
 from byname.errors import BynameError
 from byname.models.arrays import Audio
-from byname.models.dialog import DialogModel
+from byname.models.dialog import DialogModel, Message
 from byname.models.voice import Piper
 from byname.processes.interaction.fragments import Fragmenter
 from byname.processes.interaction.pronounce import pronounce
-from byname.processes.messages import Compose, Composed, Failed, Prefill, Result, Voiced
+from byname.processes.messages import Compose, Composed, Failed, Prefill, Queried, Result, Voiced
 from byname.processes.process import Process
 from byname.processes.scheduler import Priority, Scheduler
 
@@ -24,6 +24,10 @@ class Speech:
     take: int
     audio: Audio
     rate: int
+
+
+class _SearchError(Exception):
+    """The reply is a query."""
 
 
 class Interaction(Process[Prefill | Compose]):
@@ -60,6 +64,9 @@ class Interaction(Process[Prefill | Compose]):
                         break
                     await self._say(request.take, fragment, priority)
                     priority = Priority.PERCEPTION
+        except _SearchError as search:
+            self.post(Queried(request.take, str(search)))
+            return
         except BynameError as error:
             self.post(Failed(str(error)))
             await self._say(request.take, self._language.sayings.no_answer, priority)
@@ -73,13 +80,31 @@ class Interaction(Process[Prefill | Compose]):
             yield request.opening
         if request.prompt:
             fragmenter = Fragmenter(self._language)
-            stream = self._dialog.stream(request.prompt, request.cache, self._longest)
-            async with aclosing(stream) as pieces:
+            async with aclosing(self._pieces(request)) as pieces:
                 async for piece in pieces:
                     for fragment in fragmenter.feed(piece):
                         yield fragment
             for fragment in fragmenter.finish():
                 yield fragment
+
+    async def _pieces(self, request: Compose) -> AsyncGenerator[str]:
+        """The model's reply. Its start is held back while it could yet be a call to search."""
+        prompts, prompt = self._language.prompts, request.prompt
+        call, held = prompts.search_call, "" if request.may_search else None
+        if request.may_search and not self._dialog.embedded:
+            offer = prompts.search_offer.format(call=call)
+            prompt = (Message("system", f"{prompt[0].content} {offer}"), *prompt[1:])
+        async with aclosing(self._dialog.stream(prompt, request.cache, self._longest)) as pieces:
+            async for piece in pieces:
+                if held is None:
+                    yield piece
+                elif not call.startswith((held := held + piece).lstrip(" \n`")[: len(call)]):
+                    yield held
+                    held = None
+        if held and (query := held.partition(call)[2].strip(" \n`<>")):
+            raise _SearchError(query.splitlines()[0])
+        if held:
+            yield held
 
     async def _say(self, take: int, fragment: str, priority: Priority) -> None:
         if self._voice is None:

@@ -2,7 +2,8 @@
 
 import re
 
-from byname.configs.language import Language, Numbers
+from byname.configs.language import Language
+from byname.configs.phrasebook import Numbers
 
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 

@@ -1,52 +1,148 @@
-"""Turns a stored turn into facts, and classifies it.
+"""Digests an episode: classifies its new turns, and finds their facts and its summaries.
 
-A turn waits on disk with no audience until this has committed, so the work survives a crash, and
-doing it twice changes nothing.
+Every model runs first. Then one transaction ends the job and stores all that came of it.
 """
 
-from byname.configs.language import Language
-from byname.memchunks import turns
-from byname.memchunks.database import Database
-from byname.memchunks.records import Audience, Basis
-from byname.models.embedder import Embedder
-from byname.processes.management.privacy import Classifier
-from byname.processes.management.statements import statements
-from byname.processes.messages import Classified
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-SECRECY_REACHES = 120  # seconds, before and after the request
+import sqlalchemy as sa
+
+from byname.memchunks import corrections, facts, insights, jobs, schema, turns
+from byname.memchunks.mentions import Mention, parsed
+from byname.memchunks.records import Audience, Basis, Claim, StoredTurn, Substance
+from byname.models.dialog import as_text
+from byname.models.reader import Act, Reading
+from byname.processes.management.claims import claims
+from byname.processes.retrieval.reading import People, is_private, read_turn
+from byname.processes.store import Store
+
+SECRECY_REACHES = 120  # seconds before and after the request
+NEIGHBOURS = 10  # and turns on either side
+UNSURE = (Basis.NEW, Basis.DOUBTFUL)  # which may be a known person, whose voice was missed
 
 
-class Digester:
-    def __init__(self, database: Database, embedder: Embedder, language: Language) -> None:
-        self._database = database
-        self._embedder = embedder
-        self._language = language
-        self.classifier = Classifier(embedder, language)
+@dataclass(frozen=True)
+class _Antecedent:
+    """Whom a speaker last spoke of, and where."""
 
-    def pending(self) -> list[str]:
-        with self._database.read() as db:
-            return turns.undigested(db)
+    mention: Mention
+    turn: StoredTurn
 
-    def digest(self, turn_id: str) -> list[Classified]:
-        with self._database.read() as db:
-            turn, *near = turns.with_neighbours(db, turn_id, SECRECY_REACHES)
-        if any(self.classifier.asks_secrecy(neighbour.text) for neighbour in near):
-            audience = Audience.PRIVATE
-        else:
-            audience = self.classifier.audience(turn.text, self._language.sentences(turn.text))
-        hushed = near if self.classifier.asks_secrecy(turn.text) else []
-        # Doubt about who spoke never becomes a fact.
-        said = [] if turn.basis is Basis.DOUBTFUL else statements(turn.text, self._language)
-        found = [self._fact(text) for text in said]
-        with self._database.write() as db:
-            turns.add_digest(db, turn, audience, found)
-            for other in hushed:
-                turns.make_private(db, other, list(statements(other.text, self._language)))
-        changed = (Classified(other.id, Audience.PRIVATE) for other in hushed)
-        return [Classified(turn.id, audience), *changed]
 
-    def _fact(self, text: str) -> turns.NewFact:
-        (vector,) = self._embedder.embed([text])
-        return turns.NewFact(
-            text, self._language.is_about_speaker(text), self._embedder.name, vector
-        )
+def digest(store: Store, job: jobs.Job, give_way: Callable[[], None]) -> None:
+    with store.database.read() as db:
+        pending = turns.undigested(db, job.subject)
+        around = _around(db, pending)
+        spoken_of = _antecedents(db, around, pending)
+    digested, told = [], []
+    for turn in pending:
+        give_way()
+        readings = read_turn(turn.text, store.reader, store.language)
+        found = list(_claims(store, turn, readings, spoken_of))
+        told += [(turn, claim) for claim in found]
+        digested.append(_classified(turn, readings, found, store))
+    give_way()
+    around = list(({turn.id: turn for turn in around} | {t.id: t for t in digested}).values())
+    hushing = [t for t in around if t.hushes or store.language.asks_secrecy(t.text)]
+    hushed = [t.id for t in around if any(_reaches(request, t) for request in hushing)]
+    with store.database.write() as db:
+        jobs.finish(db, job)
+        turns.classify(db, digested)
+        changed = facts.remove(db, [turn.id for turn in pending])
+        facts.settle(db, changed + facts.add(db, told, store.language), store.language)
+        corrections.make_private(db, turns.by_id(db, {*hushed, *_tainted(db, pending)}))
+        insights.summarise(db, job.subject)
+        tellers = {turn.speaker_id for turn, _ in told}
+        jobs.add(db, jobs.Kind.RECONSOLIDATE, tellers, after=store.settings.agent.timing.dialog_gap)
+        if turns.undigested(db, job.subject):
+            jobs.add(db, jobs.Kind.DIGEST, [job.subject])
+
+
+def _around(db: sa.Connection, pending: Sequence[StoredTurn]) -> list[StoredTurn]:
+    numbers = {t.number + step for t in pending for step in range(-NEIGHBOURS, NEIGHBOURS + 1)}
+    found = (turns.load(db, schema.turns.c.number.in_(some)) for some in turns.batches(numbers))
+    return sorted((turn for some in found for turn in some), key=lambda turn: turn.number)
+
+
+def _antecedents(
+    db: sa.Connection, around: Sequence[StoredTurn], pending: Sequence[StoredTurn]
+) -> dict[str, _Antecedent]:
+    first = pending[0] if pending else None
+    earlier = [
+        t for t in around if first and t.episode == first.episode and t.number < first.number
+    ]
+    told, found = facts.of_turns(db, (turn.id for turn in earlier)), {}
+    for turn in earlier:
+        for fact in told[turn.id]:
+            named = f"/{fact.thing}={fact.value}" if fact.predicate == "kin" else ""
+            if mention := parsed(fact.subject + named):
+                found[turn.speaker_id] = _Antecedent(mention, turn)
+    return found
+
+
+def _claims(
+    store: Store, turn: StoredTurn, readings: list[Reading], spoken_of: dict[str, _Antecedent]
+) -> Iterator[Claim]:
+    """Doubt about who spoke never becomes a fact."""
+    if turn.basis is Basis.DOUBTFUL:
+        return
+    for reading in (reading for reading in readings if reading.act is Act.TELL):
+        if store.extractor:
+            instructions = store.language.prompts.extraction
+            reading = store.extractor.mark(reading, instructions, as_text(reading.sentence))
+        last = spoken_of.get(turn.speaker_id)
+        last = last if last and turn.number - last.turn.number <= NEIGHBOURS else None
+        people = People(reading, store.language, last.mention if last else None)
+        leans = last and last.turn is not turn and people.has_pronoun()
+        for claim in claims(people, turn.at):
+            yield replace(claim, antecedent=last.turn.id) if last and leans else claim
+        if mention := people.mention(people.principal()):
+            spoken_of[turn.speaker_id] = _Antecedent(mention, turn)
+
+
+def _classified(
+    turn: StoredTurn, readings: list[Reading], found: list[Claim], store: Store
+) -> StoredTurn:
+    acts = {reading.act for reading in readings}
+    chats = acts <= {Act.CHAT, Act.TELL, Act.YES, Act.NO} and turn.basis is not Basis.DOUBTFUL
+    private = is_private(turn.text, readings, store.language)
+    return replace(
+        turn,
+        audience=Audience.PRIVATE if private else Audience.HOUSEHOLD,
+        substance=Substance.TELLS if found else Substance.CHAT if chats else Substance.NONE,
+        hushes=Act.HUSH in acts,
+    )
+
+
+def _reaches(request: StoredTurn, turn: StoredTurn) -> bool:
+    """Whether a request for secrecy covers this turn."""
+    near = abs((turn.at - request.at).total_seconds()) <= SECRECY_REACHES
+    theirs = (
+        turn.speaker_id == request.speaker_id or turn.basis in UNSURE or request.basis in UNSURE
+    )
+    return near and theirs and abs(turn.number - request.number) <= NEIGHBOURS
+
+
+_NEW, _OTHER, _OTHERS_TURN = schema.facts, schema.facts.alias(), schema.turns.alias()
+_JUST_TOLD = _NEW.c.turn_id.in_(sa.bindparam("ids", expanding=True))
+_LEANING = sa.select(_NEW.c.turn_id).where(
+    _JUST_TOLD, _OTHERS_TURN.c.id == _NEW.c.antecedent, _OTHERS_TURN.c.audience == Audience.PRIVATE
+)
+_REPEATED = sa.select(_NEW.c.first, _NEW.c.text).where(_JUST_TOLD, _NEW.c.first != _NEW.c.id)
+_TELLINGS = (
+    sa.select(_OTHERS_TURN.c.id)
+    .join_from(_OTHER, _OTHERS_TURN)
+    .where(_OTHER.c.first == sa.bindparam("first"), _OTHER.c.text == sa.bindparam("text"))
+    .where(_OTHERS_TURN.c.audience == sa.bindparam("audience"))
+)
+
+
+def _tainted(db: sa.Connection, pending: Sequence[StoredTurn]) -> Iterator[str]:
+    """Turns whose "she" only a secret explains, and every telling of a sentence that was one."""
+    ids = {"ids": [turn.id for turn in pending]}
+    yield from db.scalars(_LEANING, ids).all()
+    for first, text in set(db.execute(_REPEATED, ids).all()):
+        same = {"first": first, "text": text}
+        if db.scalar(_TELLINGS.limit(1), same | {"audience": Audience.PRIVATE}):
+            yield from db.scalars(_TELLINGS, same | {"audience": Audience.HOUSEHOLD}).all()

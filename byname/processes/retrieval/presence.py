@@ -101,6 +101,28 @@ class Presence:
                 if seen.speaker.person.id == person.id:
                     table[key] = replace(seen, speaker=replace(seen.speaker, person=person))
 
+    def forget(self, person: Person) -> None:
+        self._strangers.pop(person.id, None)
+        self._seen.pop(person.id, None)
+        self._last = {
+            k: seen for k, seen in self._last.items() if seen.speaker.person.id != person.id
+        }
+        self._sources = {k: None if one == person else one for k, one in self._sources.items()}
+
+    def within_earshot(self, now: float) -> list[tuple[str, Speaker]]:
+        """The stored people who are surely there to be spoken to, each with their source."""
+        there = [(s, Speaker(one, Basis.OPERATOR)) for s, one in self._sources.items() if one]
+        there += [
+            (seen.source, seen.speaker)
+            for seen in self._seen.values()
+            if self._sources.get(seen.source, True) is None and now - seen.at < CARRIES_FOR
+        ]
+        return [
+            (source, one)
+            for source, one in there
+            if one.basis is not Basis.DOUBTFUL and one.person.role is not Role.STRANGER
+        ]
+
     def listeners(self, now: float) -> dict[str, list[Person]]:
         """At each source: those heard there in this dialog, or else someone unknown."""
         found = {source: [vouched] if vouched else [] for source, vouched in self._sources.items()}

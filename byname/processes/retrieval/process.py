@@ -8,17 +8,16 @@ from functools import partial
 from byname.configs.settings import Rules
 from byname.errors import BynameError
 from byname.memchunks import people
-from byname.memchunks.database import Database
 from byname.memchunks.records import Voiceprint
-from byname.memchunks.search import Search
 from byname.models.arrays import Audio
 from byname.models.loading import Hearing, Voiceprints
 from byname.processes.interaction.cues import is_whole_question
 from byname.processes.messages import Failed, Heard, Listen, Match, Recall, Result
 from byname.processes.process import Process
-from byname.processes.retrieval.recall import fill, recall
+from byname.processes.retrieval.recall import recall, without_memory
 from byname.processes.retrieval.voices import are_two_voices, compare, take_voiceprint
 from byname.processes.scheduler import Priority, Scheduler
+from byname.processes.store import Store
 
 RECALL_DEADLINE = 1.0  # seconds, after which an answer without memory beats more silence
 
@@ -38,15 +37,13 @@ class Retrieval(Process[Clip | Recall]):
         post: Callable[[Result], None],
         scheduler: Scheduler,
         hearing: Hearing | None,
-        database: Database,
-        search: Search,
+        store: Store,
         rules: Rules,
     ) -> None:
         super().__init__(post)
         self._scheduler = scheduler
         self._hearing = hearing
-        self._database = database
-        self._search = search
+        self._store = store
         self._rules = rules
 
     async def serve(self, request: Clip | Recall) -> None:
@@ -57,12 +54,10 @@ class Retrieval(Process[Clip | Recall]):
         try:
             # A search takes milliseconds on one core, so it does not queue for them.
             async with asyncio.timeout(RECALL_DEADLINE):
-                found = await asyncio.to_thread(
-                    recall, request, self._database, self._search, self._rules
-                )
+                found = await asyncio.to_thread(recall, request, self._store, self._rules)
         except (TimeoutError, BynameError) as error:
             self.post(Failed(str(error) or "The memory was too slow, so a reply went without it."))
-            found = fill(request, self._rules)
+            found = without_memory(request, self._rules)
         self.post(found)
 
     def _listen(self, clip: Clip) -> Heard:
@@ -87,6 +82,6 @@ class Retrieval(Process[Clip | Recall]):
         voice = take_voiceprint(voiceprints, clip.speech, clip.request.voiced)
         if voice is None:
             return None, ()
-        with self._database.read() as db:
+        with self._store.database.read() as db:
             templates = people.templates(db, voiceprints.name)
         return voice, compare(voice, templates, voiceprints.thresholds)

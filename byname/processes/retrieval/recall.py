@@ -1,38 +1,108 @@
-"""Fills the two MemChunks from the store."""
+"""Fills the two MemChunks for a turn, or finds that code must answer it or carry it out."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
-from byname.configs.language import load_language
 from byname.configs.settings import Rules
-from byname.memchunks import people
-from byname.memchunks.chunks import level1, level2
-from byname.memchunks.database import Database
-from byname.memchunks.records import Fact, Person
-from byname.memchunks.search import Search
+from byname.memchunks import evidence, turns
+from byname.memchunks.chunks import chunk_of, level1, level2
+from byname.memchunks.mentions import Mention
+from byname.memchunks.profiles import profile
+from byname.memchunks.records import Audience, Speaker, StoredTurn
+from byname.memchunks.wording import Line
+from byname.models.reader import Act
 from byname.processes.messages import Recall, Recalled
+from byname.processes.retrieval import reports
+from byname.processes.retrieval.answering import Asking, as_question
+from byname.processes.retrieval.intent import Intent, intent_of
+from byname.processes.retrieval.reading import People, read_turn
+from byname.processes.retrieval.statements import statements
+from byname.processes.store import Store
+
+FINDS = 10
+TO_ANSWER = 60  # seconds for which the agent's own question stays open
 
 
-def recall(request: Recall, database: Database, search: Search, rules: Rules) -> Recalled:
-    language, text = load_language(rules.language), request.text
-    searchable = language.content_words(text) or language.is_about_speaker(text)
-    vector = search.embed(text) if searchable else None
-    with database.read() as db:
-        known = people.everyone(db)
-        # No fact is shorter than three tokens.
-        profile = search.profile(db, request.company, limit=rules.budgets.level1 // 3)
-        found = (
-            [] if vector is None else search.find(db, request.text, vector, request.company, known)
+def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
+    company, language = request.company, store.language
+    with store.database.read() as db:
+        earlier = turns.latest_of(
+            db, company.speaker.person.id, request.at, rules.timing.dialog_gap
         )
-    return fill(request, rules, profile, found, known)
+    intent = _understood(request.query or request.text, request, earlier, store)
+    if request.query:  # the model's own, which orders nothing and unlocks nothing
+        intent = Intent(as_question(intent.query))
+    asking = Asking.by(store, company, request.at, asked=intent.asks and not request.query)
+    with store.database.read() as db:
+        # No fact is shorter than four tokens.
+        most = rules.budgets.level1 // 4
+        own = profile(db, company.speaker.person.id, asking.unasked, asking.wording, most)
+    saying, found = (None, []) if intent.order else _answer(intent, asking, request, earlier)
+    tells = intent.query.act is Act.TELL and any(statements(request.text, language))
+    return Recalled(
+        request.take,
+        level1(rules, company.speaker.person, own),
+        chunk_of(saying.text, [saying]) if saying else level2(rules, request.at, found),
+        tells,
+        saying.text if saying else "",
+        intent.order,
+        store.search.retractions,
+    )
 
 
-def fill(
-    request: Recall,
-    rules: Rules,
-    profile: Sequence[Fact] = (),
-    found: Sequence[Fact] = (),
-    known: Sequence[Person] = (),
-) -> Recalled:
+def without_memory(request: Recall, rules: Rules) -> Recalled:
     speaker = request.company.speaker.person
-    second = level2(rules, speaker, request.at, found, {person.id: person for person in known})
-    return Recalled(request.take, level1(rules, speaker, profile), second)
+    return Recalled(request.take, level1(rules, speaker, []), level2(rules, request.at, []))
+
+
+def _understood(text: str, request: Recall, earlier: list[StoredTurn], store: Store) -> Intent:
+    """A turn may lean on those before it: "yes", "my brother", "where does she live?"."""
+    language = store.language
+    readings = read_turn(text, store.reader, language)
+    pronoun = any(People(reading, language, None).has_pronoun() for reading in readings)
+    antecedent = _antecedent(earlier, store) if pronoun else None
+    intent = intent_of(text, readings, request.at, language, antecedent)
+    if not (earlier and readings) or (request.at - earlier[0].at).total_seconds() > TO_ANSWER:
+        return intent
+    last = earlier[0]
+    if readings[0].act is Act.YES or intent.query.act is Act.ERASE:
+        # Had that order been carried out, its turn would be gone too.
+        order = _intent(last, store).order
+        certain = Speaker(request.company.speaker.person, last.basis).sure
+        if order and order.act in (Act.ERASE, Act.FORGET) and certain:
+            return replace(intent, order=replace(order, confirmed=True))
+    if intent.principal and not intent.order and intent.query.predicate in ("", "kin"):
+        with store.database.read() as db:
+            reply = turns.replies_to(db, [last]).get(last.id)
+        if reply and reports.asks_which(reply.text, language):
+            return _intent(last, store).meaning(intent.principal)
+    return intent
+
+
+def _intent(turn: StoredTurn, store: Store) -> Intent:
+    readings = read_turn(turn.text, store.reader, store.language)
+    return intent_of(turn.text, readings, turn.at, store.language)
+
+
+def _antecedent(earlier: list[StoredTurn], store: Store) -> Mention | None:
+    return next(filter(None, (_intent(turn, store).principal for turn in earlier)), None)
+
+
+def _answer(
+    intent: Intent, asking: Asking, request: Recall, earlier: list[StoredTurn]
+) -> tuple[Line | None, list[Line]]:
+    """What the agent is to say itself, or else the lines for the dialog model."""
+    query, store, company = intent.query, asking.store, request.company
+    if query.act is Act.PROFILE and not query.whom:
+        return reports.about_oneself(asking, company), []
+    if query.act is Act.SOURCE:
+        return reports.source(asking, earlier), []
+    if query.act is Act.AGENDA:
+        return reports.agenda(asking, company), []
+    language = store.language
+    if not (language.content_words(query.text) or language.is_about_speaker(query.text)):
+        return None, []
+    found = asking.find(query, store.search.embed(query.text), FINDS)
+    chosen = asking.choose(found)
+    if query.whom and (rivals := evidence.namesakes(found, chosen)):
+        return Line(asking.which(query.whom[0].name, rivals), Audience.PRIVATE), []
+    return None, asking.lines(found, chosen)

@@ -1,4 +1,4 @@
-"""The simple facts in a turn: its statements, in the speaker's own words."""
+"""A turn's statements in the speaker's own words, without their lead-ins and introductions."""
 
 from collections.abc import Iterator
 

@@ -6,7 +6,17 @@ from datetime import datetime
 
 from dateutil import parser
 
+from byname.errors import BynameError
+
 _DEFAULTS = (datetime(2001, 1, 1), datetime(2002, 2, 2))  # noqa: DTZ001  (they fill no zone in)
+
+
+def as_time(given: datetime | str | None) -> datetime:
+    """A program's argument, where None is now."""
+    try:
+        return parse_time(given) if isinstance(given, str) else _zoned(given or datetime.now())  # noqa: DTZ005
+    except ValueError as error:
+        raise BynameError(f"{error}.") from error
 
 
 def parse_time(text: str) -> datetime:

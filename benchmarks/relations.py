@@ -1,0 +1,74 @@
+"""Two-hop questions among 200 people: is the turn with the answer in the first five hits?
+
+python -m benchmarks.relations [--seed N]
+
+Forty members each tell of two people, and of a relation of each of those. A third of what is said
+of anyone is said by another member, in another dialog.
+"""
+
+import argparse
+import random
+import tempfile
+import tomllib
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from benchmarks.material import write_lines
+from byname import Memory
+
+MEMBERS, CHAINS, ATTRIBUTES, K = 40, 2, 4, 5
+
+
+def world(material, rng):
+    """What is said, as speakers and texts, and each question with its asker and its answer."""
+    names = {sex: rng.sample(material[key], 130) for sex, key in (("f", "women"), ("m", "men"))}
+
+    def someone(sex=""):
+        return names[sex or max(names, key=lambda key: len(names[key]))].pop()
+
+    members, said, asked = [someone() for _ in range(MEMBERS)], [], []
+    for member in members:
+        for near in rng.sample(material["relation"], CHAINS):
+            far = rng.choice(material["relation"])
+            head, name = someone(near["sex"]), someone(far["sex"])
+            said.append((member, rng.choice(material["own_link"]).format(name=head, word=near["word"])))
+            link = rng.choice(material["other_link"]).format(name=name, head=head, word=far["word"])
+            said.append((rng.choice([member, member, rng.choice(members)]), link))
+            for person in (head, name):
+                for attribute in rng.sample(material["attribute"], ATTRIBUTES):
+                    value = rng.choice(attribute["values"])
+                    text = rng.choice(attribute["tell"]).format(name=person, value=value)
+                    said.append((rng.choice([member, member, rng.choice(members)]), text))
+                    whom = f"my {near['word']}'s {far['word']}"
+                    if person == name:
+                        asked.append((member, rng.choice(attribute["ask"]).format(whom=whom), text))
+    rng.shuffle(said)
+    return said, asked
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--material", type=Path, default=Path(__file__).with_suffix(".toml"))
+    options = parser.parse_args()
+    material = tomllib.loads(options.material.read_text(encoding="utf-8"))
+    said, asked = world(material, random.Random(options.seed))
+    began = datetime(2026, 1, 1, tzinfo=UTC)
+    lines = [
+        {"speaker": speaker, "text": text, "at": (began + timedelta(hours=n)).isoformat()}
+        for n, (speaker, text) in enumerate(said)
+    ]
+    places = []
+    with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
+        memory.import_files(write_lines(Path(folder, "talk.jsonl"), lines))
+        for asker, question, answer in asked:
+            hits = [hit.text for hit in memory.recall(question, asker=asker, k=K).hits]
+            places.append(hits.index(answer) if answer in hits else K)
+            if answer not in hits:
+                print(f"Missed: {asker}: {question} -> {answer}")
+    print(f"{len(lines)} turns, {len(asked)} questions")
+    print(f"pass@{K}: {sum(p < K for p in places) / len(asked):.3f}, first: {places.count(0) / len(asked):.3f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,189 @@
+"""The shape of a language's files, which say what each entry is for."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
+from byname.configs.settings import Section
+
+Words = Annotated[frozenset[str], BeforeValidator(str.split)]
+Phrases = Annotated[
+    tuple[str, ...], BeforeValidator(lambda text: [p.strip() for p in text.split(",")])
+]
+
+
+class Prompts(Section):
+    persona: str
+    opener: str
+    known: str
+    stranger: str
+    asked: str
+    told: str
+    unnamed: str
+    clock: str
+    remembered: str
+    quoted: str
+    search_offer: str
+    search_call: str
+    extraction: str
+
+
+class Sayings(Section):
+    enrolled: str
+    not_saved: str
+    no_answer: str
+
+
+class Introductions(Section):
+    sure: Phrases
+    possible: Phrases
+    after_greeting: Phrases
+    greetings: Words
+    reporting: Words
+    after_name: Words
+    not_names: Words
+
+
+class Numbers(Section):
+    minus: str
+    scales: Words
+    hour: str
+    early_minutes: str
+    and_cents: str
+    currencies: dict[str, tuple[str, str, str]]
+    units: dict[str, tuple[str, str]]
+
+
+class Privacy(Section):
+    secrecy: Phrases
+    sensitive: Words
+
+
+class Search(Section):
+    stemmer: str
+    irregular: Phrases
+    light: Words
+    negations: Words
+    asks_when: Phrases
+    foretells: Words
+
+
+class Claims(Section):
+    additive: Words
+    naming: Words
+    unspecific: Words
+    unchanging: Words
+    possessives: Words
+    own: str
+    speaker: Words
+    pronouns: Words
+    honorifics: Words
+    titles: Words
+
+
+class Calendar(Section):
+    weekdays: Phrases
+    months: Phrases
+    numbers: Phrases
+    tens: dict[str, int]
+    shifts: dict[str, int]
+    parts: dict[str, tuple[int, int]]
+    hours: dict[str, int]
+    relative: dict[str, int]
+    opens: dict[str, Literal["since", "after", "before"]]
+    days: tuple[str, ...]
+    clocks: tuple[str, ...]
+
+
+class Wording(Section):
+    you: str
+    your: str
+    whose: str
+    someone: str
+    both: str
+    either: str
+    day: str
+    day_and_year: str
+    week: str
+    month: str
+    year: str
+    clock: str
+    said_on: str
+    earlier: str
+    relation: str
+    as_of: str
+    the: str
+    change: str
+    ended: str
+    then: str
+    once: str
+    times: str
+    number: str
+    first: str
+    latest: str
+    pattern: str
+    weekly: str
+    often: str
+    near: dict[int, str]
+    predicates: dict[str, tuple[str, str]]
+
+
+class Answers(Section):
+    unsure: str
+    unknown: str
+    members_only: str
+    which: str
+    which_unknown: str
+    nothing_known: str
+    more: str
+    withheld: str
+    source: str
+    no_source: str
+    for_whom: str
+    nothing_to_change: str
+    hushed: str
+    disowned: str
+    reassigned: str
+    forgotten: str
+    confirm_forget: str
+    confirm_erase: str
+    erased: str
+    reminder_set: str
+    next_time: str
+    once_met: str
+    past: str
+    one_waiting: str
+    no_reminders: str
+    agenda: str
+    which_reminder: str
+    cancelled: str
+    reminder: str
+    bare_reminder: str
+    message: str
+
+
+class Phrasebook(Section):
+    search: Search
+    claims: Claims
+    kin: dict[str, dict[str, Phrases]]
+    calendar: Calendar
+    wording: Wording
+    answers: Answers
+    prompts: Prompts
+    sayings: Sayings
+    introductions: Introductions
+    numbers: Numbers
+    privacy: Privacy
+    second_person: dict[str, str]
+    first_person: Words
+    not_about_me: Phrases
+    function_words: Words
+    small_talk: Words
+    backchannels: Words
+    dangling: Words
+    linking: Words
+    phrase_openers: Words
+    abbreviations: Words
+    lead_ins: Phrases
+    tellings: Phrases
+    askings: Phrases

@@ -1,0 +1,98 @@
+"""Changes to whose a turn is and who may hear it. All that was derived from it follows."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import sqlalchemy as sa
+
+from byname.configs.language import Language
+from byname.errors import BynameError
+from byname.memchunks import facts, insights, jobs, people, schema, state, turns
+from byname.memchunks.records import Audience, Person, Role, StoredTurn
+from byname.memchunks.schema import reminders, replies, voiceprints
+
+
+def make_private(db: sa.Connection, which: Sequence[StoredTurn]) -> None:
+    """Also the turns whose "he" or "she" only these explain."""
+    while which := [turn for turn in which if turn.audience is not Audience.PRIVATE]:
+        ids = [turn.id for turn in which]
+        turns.change(db, which, audience=Audience.PRIVATE)
+        for some in turns.batches(ids):
+            answers = sa.update(replies).where(replies.c.turn_id.in_(some))
+            db.execute(answers.values(audience=Audience.PRIVATE))
+        insights.withdraw(db, [turn for turn in which if turn.audience])
+        state.changed(db, links=True)
+        which = dependants(db, ids)
+
+
+def dependants(db: sa.Connection, ids: Collection[str]) -> list[StoredTurn]:
+    citing = sa.select(schema.facts.c.turn_id)
+    found = (db.scalars(citing.where(schema.facts.c.antecedent.in_(s))) for s in turns.batches(ids))
+    return turns.by_id(db, {one for some in found for one in some})
+
+
+def reassign(db: sa.Connection, which: Sequence[StoredTurn], to: str, language: Language) -> None:
+    """These turns were another's, and so is whatever they taught of the first one's voice."""
+    for turn in which:
+        theirs = voiceprints.c.person_id == turn.speaker_id
+        learned = theirs & (sa.func.abs(voiceprints.c.at - turn.at.timestamp()) < 1e-3)
+        if db.scalar(sa.select(sa.exists().where(theirs, ~learned))):
+            db.execute(sa.delete(voiceprints).where(learned))
+    turns.change(db, which, origin=None)
+    _move(db, which, to, language)
+
+
+def merge(db: sa.Connection, gone: Person, kept: Person, language: Language) -> Person:
+    """`unmerge` undoes it."""
+    if gone.id == kept.id:
+        raise BynameError(f"Both names mean {kept.name}.")
+    for table, owner in ((schema.turns, "speaker_id"), (voiceprints, "person_id")):
+        theirs = sa.update(table).where(table.c[owner] == gone.id)
+        db.execute(theirs.values(origin=sa.func.coalesce(table.c.origin, gone.id)))
+    _set(db, gone.id, merged_into=kept.id, merged_at=time.time())
+    prints = sa.update(voiceprints).where(voiceprints.c.person_id == gone.id)
+    db.execute(prints.values(person_id=kept.id))
+    _move(db, turns.load(db, schema.turns.c.speaker_id == gone.id), kept.id, language)
+    if gone.role is Role.MEMBER:
+        _set(db, kept.id, role=Role.MEMBER)
+        return replace(kept, role=Role.MEMBER)
+    return kept
+
+
+def unmerge(db: sa.Connection, kept: Person, language: Language) -> Person:
+    """Give the person who was last merged into this one their own turns and voice back."""
+    table = schema.people
+    merged = sa.select(table).where(table.c.merged_into == kept.id)
+    if (row := db.execute(merged.order_by(table.c.merged_at.desc())).first()) is None:
+        raise BynameError(
+            f"Nobody was merged into {kept.name}. Name the turns to move, and to whom."
+        )
+    _set(db, row.id, merged_into=None, merged_at=None)
+    origins = people.with_merged(db, row.id)
+    prints = sa.update(voiceprints).where(voiceprints.c.origin.in_(origins))
+    db.execute(prints.values(person_id=row.id))
+    _move(db, turns.load(db, schema.turns.c.origin.in_(origins)), row.id, language)
+    return Person(row.id, row.name, Role(row.role))
+
+
+def _set(db: sa.Connection, person_id: str, **values: object) -> None:
+    db.execute(sa.update(schema.people).where(schema.people.c.id == person_id).values(values))
+
+
+def _move(db: sa.Connection, which: Sequence[StoredTurn], to: str, language: Language) -> None:
+    """A claim is relative to its teller, so it moves as it is."""
+    ids = [turn.id for turn in which]
+    told = facts.of_turns(db, ids)
+    changed = facts.remove(db, ids)
+    turns.change(db, which, speaker_id=to)
+    claims = ((replace(turn, speaker_id=to), fact) for turn in which for fact in told[turn.id])
+    facts.settle(db, changed + facts.add(db, claims, language), language)
+    for some in turns.batches(ids):
+        asked = sa.update(reminders).where(reminders.c.turn_id.in_(some))
+        to_self = sa.case((reminders.c.whom == "", to), else_=reminders.c.recipient_id)
+        db.execute(asked.values(sender_id=to, recipient_id=to_self))
+    insights.withdraw(db, which)
+    jobs.add(db, jobs.Kind.RECONSOLIDATE, [to])
+    jobs.void(db)
+    state.changed(db, retraction=True)

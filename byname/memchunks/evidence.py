@@ -1,0 +1,174 @@
+"""Chooses, from what a search found, the few sentences that Level 2 is to hold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from byname.configs.language import Language
+from byname.memchunks.access import Scope
+from byname.memchunks.graph import Node
+from byname.memchunks.mentions import parsed
+from byname.memchunks.queries import is_about
+from byname.memchunks.records import Audience, Fact, StoredTurn, Substance
+from byname.memchunks.search import Find, Found, Search
+from byname.memchunks.terms import terms
+from byname.memchunks.versions import EVENTS, SINGLE
+from byname.memchunks.wording import Line, Wording, capital
+from byname.models.reader import Act
+
+LEXICAL_WEIGHT = 0.15  # of a turn's share of the best BM25 score, added to a sentence's cosine
+RELEVANT = 0.27  # less is no evidence
+ABOUT_THEM = 0.2  # where the question and the sentence name one person in two ways
+ASKED_FOR = 0.3  # to be said in company; one unrelated fact in forty scores this
+FAINTLY_RELEVANT = 0.05
+RIVAL = 0.12  # a sentence this far behind the best would only distract a small model
+MOST = 3
+MOST_WEIGHED = 16  # sentences
+
+
+@dataclass(frozen=True)
+class Statement:
+    turn: StoredTurn
+    text: str
+    facts: Sequence[Fact]  # none until the turn is digested
+    score: float = 0
+
+    @property
+    def outdated(self) -> list[Fact]:
+        return [fact for fact in self.facts if fact.until is not None]
+
+
+def choose(found: Found, search: Search, unasked: Scope, language: Language) -> list[Statement]:
+    """Best first. `unasked` is what all who are present may hear without its owner's asking."""
+    # "What is on this week?" and "Tell me about Bo" do not ask for any secret in particular.
+    broad = found.query.predicate in EVENTS and bool(found.query.period)
+    broad = broad or found.query.act in (Act.PROFILE, Act.RECAP)
+    answers = {fact.id for fact in found.answers if fact.until is None}
+    told = [
+        (find, one)
+        for find in found.finds
+        for one in _statements(find, language)
+        if _concerns(one, found, language) and not (broad and _is_guarded_secret(one, unasked))
+    ]
+    if outright := [one for _, one in told if any(fact.id in answers for fact in one.facts)]:
+        return _distinct(outright)
+    if found.query.predicate == "kin" and found.focus.bridges:
+        bridging = [one for _, one in told if one.turn.number in found.focus.bridges]
+        return _distinct([one for one in bridging if any(f.predicate == "kin" for f in one.facts)])
+    scored = [_scored(one, find, found, search) for find, one in told[:MOST_WEIGHED]]
+    enough = [one for one in scored if one.score >= _needed(one, found, unasked, language)]
+    enough.sort(key=lambda one: -one.score)
+    close = [one for one in enough if one.score >= enough[0].score - RIVAL]
+    return sorted(_distinct(close)[:MOST], key=lambda one: bool(one.outdated))
+
+
+def lines(chosen: Sequence[Statement], found: Found, wording: Wording) -> list[Line]:
+    said = [_line(one, wording) for one in chosen]
+    named = [node for node in found.focus.nodes if node.names]
+    whom = found.query.whom
+    if not (said and named and whom and found.focus.bridges):
+        return said
+    # The model is told who "my sister's husband" is, and need not work it out.
+    names = wording.listed(dict.fromkeys(node.names[0] for node in named))
+    relation = wording.mention(whom)
+    bridge = capital(wording.language.wording.relation.format(relation=relation, name=names))
+    links = [f.turn for f in found.finds if f.turn.number in found.focus.bridges]
+    private = any(turn.audience is not Audience.HOUSEHOLD for turn in links)
+    line = Line(
+        bridge, Audience.PRIVATE if private else Audience.HOUSEHOLD, (*(t.id for t in links),)
+    )
+    if found.query.predicate == "kin":
+        return [line]
+    return said if relation.casefold() in said[0].text.casefold() else [line, *said]
+
+
+def namesakes(found: Found, chosen: Sequence[Statement]) -> list[Node]:
+    """Those whom a bare name could mean, where the answer would differ between them."""
+    whom = found.query.whom
+    if not whom or len(whom) > 1 or whom[0].relation or found.query.act is Act.TELL:
+        return []
+    told = [fact for one in chosen for fact in one.facts if fact.predicate != "kin"]
+    answers = {
+        frozenset(fact.first for fact in told if is_about(fact, node.mentions)): node
+        for node in found.focus.nodes
+    }
+    rivals = [node for facts, node in answers.items() if facts]
+    return rivals if len(rivals) > 1 else []
+
+
+def _statements(find: Find, language: Language) -> Iterator[Statement]:
+    turn = find.turn
+    if find.facts:
+        for text in dict.fromkeys(fact.text for fact in find.facts):
+            yield Statement(turn, text, [fact for fact in find.facts if fact.text == text])
+    elif turn.substance is Substance.TELLS and not turn.digested:
+        for sentence in language.sentences(turn.text):
+            if told := language.told(sentence):
+                yield Statement(turn, told, ())
+
+
+def _concerns(one: Statement, found: Found, language: Language) -> bool:
+    """So that "my appointment" never finds another's, nor "where do I live" my sister's home."""
+    focus, query = found.focus, found.query
+    same_kind = [fact for fact in one.facts if fact.predicate == query.predicate != ""]
+    if query.predicate in SINGLE and same_kind:
+        current = [fact for fact in same_kind if fact.until is None]
+        if query.act is Act.TELL or not (current or query.act is Act.CHANGE):
+            return False
+    said = terms(one.text, language)
+    if not focus.paths:
+        return focus.unknown.issubset(said)
+    if any(map(focus.covers, one.facts)) or one.turn.number in focus.bridges:
+        return not same_kind or query.predicate == "kin" or any(map(focus.covers, same_kind))
+    if one.turn.speaker_id in focus.speakers:
+        return not same_kind
+    if one.turn.speaker_id == focus.asker and focus.relation and focus.relation.issubset(said):
+        return not same_kind  # "I gave my sister a scarf"
+    # "My boss Sam" is not about my brother Sam, but a bare "Sam" may be.
+    steps = [parsed(fact.subject)[-1] for fact in one.facts if fact.subject]
+    another = any(s.relation and focus.names & set(terms(s.name, language)) for s in steps)
+    own = bool(same_kind) and not any(fact.subject for fact in same_kind)
+    return not (another or own or focus.names.isdisjoint(said))
+
+
+def _is_guarded_secret(one: Statement, unasked: Scope) -> bool:
+    audience = one.turn.audience
+    return audience is not Audience.HOUSEHOLD and not unasked.sees(one.turn.speaker_id, audience)
+
+
+def _scored(one: Statement, find: Find, found: Found, search: Search) -> Statement:
+    alone = len(one.text) > len(one.turn.text) - 20
+    cosine = find.cosine if alone else float(search.embed(one.text) @ found.vector)
+    return replace(one, score=cosine + LEXICAL_WEIGHT * find.bm25)
+
+
+def _needed(one: Statement, found: Found, unasked: Scope, language: Language) -> float:
+    if unasked.sees(one.turn.speaker_id, one.turn.audience):
+        if found.query.act is Act.PROFILE:
+            return FAINTLY_RELEVANT
+        spoken_of = any(fact.subject and found.focus.covers(fact) for fact in one.facts)
+        return ABOUT_THEM if spoken_of else RELEVANT
+    # It is the speaker's own, which the others may hear only because the speaker asks for it.
+    if language.is_about_speaker(found.query.text):
+        # Level 1 would have held the everyday ones, had the speaker been alone.
+        return FAINTLY_RELEVANT if one.turn.audience is Audience.HOUSEHOLD else ASKED_FOR
+    # "Where is Bo?" does not ask for "Bo is getting a bike".
+    on_topic = (found.terms - found.focus.names).intersection(terms(one.text, language))
+    return ASKED_FOR if on_topic else float("inf")
+
+
+def _distinct(statements: Sequence[Statement]) -> list[Statement]:
+    seen: dict[object, Statement] = {}
+    for one in statements:
+        same = frozenset(fact.first for fact in one.facts) or (one.turn.speaker_id, one.text)
+        seen.setdefault(same, one)
+    return list(seen.values())
+
+
+def _line(one: Statement, wording: Wording) -> Line:
+    turn = one.turn
+    text = wording.said(turn.speaker_id, one.text, turn.at, one.facts)
+    if one.outdated:
+        rest = [wording.brief(fact) for fact in one.facts if fact.until is None]
+        earlier = wording.language.wording.earlier.format(text=text)
+        text = " ".join(filter(None, rest)) or earlier
+    return Line(text, turn.audience or Audience.PRIVATE, (turn.id,))

@@ -1,0 +1,223 @@
+"""The stored facts: adding, reading and removing tellings, and keeping their versions right."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from byname.configs.language import Language
+from byname.memchunks import graph, people, state
+from byname.memchunks.access import OPERATOR, Scope
+from byname.memchunks.records import Audience, Claim, Decision, Fact, StoredTurn, zoned
+from byname.memchunks.schema import facts, turns
+from byname.memchunks.turns import Condition, batches
+from byname.memchunks.versions import EVENTS, SINGLE, decide, slot
+
+# Who gets into Level 1 first. What could harm someone if the agent forgot it leads.
+RANKS = {"allergy": 9, "diet": 8, "condition": 7, "home": 7, "job": 7, "nickname": 6, "kin": 6}
+RANKS |= {"medicine": 6, "employer": 5, "school": 5, "age": 5, "plan": 5, "when": 5, "did": 1}
+USUAL_RANK, NOTE_RANK = 3, 2
+
+
+class Unsettled(NamedTuple):
+    """A slot that has changed from this time on."""
+
+    owner: str
+    subject: str
+    slot: str
+    since: float
+
+
+_SELECT = sa.select(facts, *turns.c["number", "episode_id", "utc_offset", "audience"]).join_from(
+    facts, turns
+)
+_CLAIM = [field.name for field in fields(Claim)]
+_IN_ORDER = (facts.c.at, turns.c.number, facts.c.holds, facts.c.id)
+_BY_ID = sa.update(facts).where(facts.c.id == sa.bindparam("which"))
+
+
+def load(
+    db: sa.Connection,
+    *conditions: Condition,
+    scope: Scope = OPERATOR,
+    order: Sequence[Any] = _IN_ORDER,
+    most: int | None = None,
+) -> list[Fact]:
+    allowed = scope.condition(facts.c.speaker_id, turns.c.audience)
+    return list(
+        map(_fact, db.execute(_SELECT.where(allowed, *conditions).order_by(*order).limit(most)))
+    )
+
+
+def of_turns(db: sa.Connection, ids: Iterable[str]) -> dict[str, list[Fact]]:
+    found = defaultdict(list)
+    for some in batches(ids):
+        for fact in load(db, facts.c.turn_id.in_(some), order=[facts.c.id]):
+            found[fact.turn].append(fact)
+    return found
+
+
+def sources(db: sa.Connection, scope: Scope, firsts: Iterable[int]) -> dict[int, list[str]]:
+    """The turns that tell each of these facts, by the ids that users see."""
+    shown = sa.select(facts.c.first, sa.func.coalesce(turns.c.label, turns.c.id))
+    shown = shown.join_from(facts, turns).order_by(facts.c.at, turns.c.number)
+    allowed = shown.where(scope.condition(facts.c.speaker_id, turns.c.audience))
+    found = defaultdict(list)
+    for some in batches(firsts):
+        for first, label in db.execute(allowed.where(facts.c.first.in_(some))):
+            found[first].append(label)
+    return found
+
+
+def claim_of(fact: Claim) -> Claim:
+    return Claim(*(getattr(fact, name) for name in _CLAIM))
+
+
+def add(
+    db: sa.Connection, told: Iterable[tuple[StoredTurn, Claim]], language: Language
+) -> list[Unsettled]:
+    """Follow it with `settle`, as also `remove`."""
+    rows: list[dict[str, Any]] = [
+        vars(claim_of(claim))
+        | {"turn_id": turn.id, "speaker_id": turn.speaker_id, "at": turn.at.timestamp()}
+        | {"slot": slot(claim, language), "rank": 0}
+        for turn, claim in told
+    ]
+    seen = set()
+    for row in rows:
+        kind = (row["speaker_id"], row["subject"], row["predicate"])
+        # A second allergy has a slot of its own, so only here can it be seen to be a second.
+        several = row["predicate"] not in ("", "kin", *EVENTS, *SINGLE)
+        besides = several and (kind in seen or _holds(db, *kind))
+        row["decision"] = Decision.ADDITION if besides else Decision.NEW
+        seen.add(kind)
+    if rows:
+        db.execute(sa.insert(facts), rows)
+    return _noted(db, rows)
+
+
+def remove(db: sa.Connection, turn_ids: Iterable[str]) -> list[Unsettled]:
+    gone = (sa.delete(facts).where(facts.c.turn_id.in_(some)) for some in batches(turn_ids))
+    return _noted(db, [row for one in gone for row in db.execute(one.returning(facts)).mappings()])
+
+
+def settle(db: sa.Connection, changed: Iterable[Unsettled], language: Language) -> None:
+    """Decide each changed slot again, taking all of a teller's ways to mean someone as one."""
+    by_owner = defaultdict(list)
+    for one in changed:
+        by_owner[one.owner].append(one)
+    for owner, own in by_owner.items():
+        # Relations first, since they say who the other subjects are.
+        for linking in (True, False):
+            some = [one for one in own if one.slot.startswith("kin:") == linking]
+            for (subjects, which), since in _grouped(db, owner, some, language).items():
+                _settle(db, owner, subjects, which, since, language)
+
+
+def base_rank(fact: Claim, language: Language) -> int:
+    """Level 1 holds only what is so of the speaker."""
+    if fact.subject or not fact.holds:
+        return 0
+    if not fact.predicate:
+        return NOTE_RANK if language.is_about_speaker(fact.text) else 0
+    return RANKS.get(fact.predicate, USUAL_RANK)
+
+
+def update(db: sa.Connection, changes: Sequence[dict[str, Any]]) -> None:
+    """Each names its fact as `which`."""
+    if changes:
+        db.execute(_BY_ID, changes)
+
+
+def _grouped(
+    db: sa.Connection, owner: str, changed: Sequence[Unsettled], language: Language
+) -> dict[tuple[frozenset[str], str], float]:
+    same = {"": {""}}
+    if subjects := {one.subject for one in changed} - {""}:
+        own = Scope(frozenset((owner, audience) for audience in Audience))
+        known = graph.Graph(people.everyone(db), people.aliases(db), graph.links(db, own), language)
+        same |= {subject: known.same_as(owner, subject) for subject in subjects}
+    groups: dict[tuple[frozenset[str], str], float] = {}
+    for one in changed:
+        key = (frozenset(same[one.subject]), one.slot)
+        groups[key] = min(one.since, groups.get(key, one.since))
+    return groups
+
+
+_SLOT = _SELECT.where(
+    facts.c.speaker_id == sa.bindparam("owner"),
+    facts.c.slot == sa.bindparam("slot"),
+    facts.c.subject.in_(sa.bindparam("subjects", expanding=True)),
+    (facts.c.at >= sa.bindparam("since"))
+    | (
+        (facts.c.first == facts.c.id)
+        & (facts.c.until.is_(None) | (facts.c.until >= sa.bindparam("since")))
+    ),
+).order_by(*_IN_ORDER)
+_BY_FIRST = sa.update(facts).where(facts.c.first == sa.bindparam("which"))
+_END = _BY_FIRST.where(facts.c.until.is_distinct_from(sa.bindparam("end")))
+_UNRANK = _BY_FIRST.where(facts.c.rank > 0).values(rank=0)
+_LAST_TELLING = (
+    sa.select(facts.c.id)
+    .where(facts.c.first == sa.bindparam("which"))
+    .order_by(facts.c.at.desc(), facts.c.id.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+
+
+def _settle(
+    db: sa.Connection,
+    owner: str,
+    subjects: Collection[str],
+    which: str,
+    since: float,
+    language: Language,
+) -> None:
+    asked = {"owner": owner, "slot": which, "subjects": list(subjects), "since": since}
+    rows = db.execute(_SLOT, asked).all()
+    earlier, later = ([_fact(r) for r in rows if (r.at >= since) == new] for new in (False, True))
+    outcome = decide(earlier, later, language)
+    update(db, [{"which": key, **vars(verdict)} for key, verdict in outcome.verdicts.items()])
+    if not outcome.until:
+        return
+    ends = [{"which": first, "end": until} for first, until in outcome.until.items()]
+    db.execute(_END.values(until=sa.bindparam("end")), ends)
+    db.execute(_UNRANK, [{"which": first} for first in outcome.until])
+    ranks = [
+        {"which": fact.id, "rank": rank}
+        for fact in (*earlier, *later)
+        if outcome.until.get(fact.id, 0) is None and (rank := base_rank(fact, language))
+    ]
+    if ranks:
+        db.execute(sa.update(facts).where(facts.c.id == _LAST_TELLING), ranks)
+
+
+def _holds(db: sa.Connection, owner: str, subject: str, predicate: str) -> bool:
+    kind = (facts.c.speaker_id == owner, facts.c.subject == subject, facts.c.predicate == predicate)
+    return bool(db.scalar(sa.select(sa.exists().where(*kind, facts.c.until.is_(None)))))
+
+
+def _noted(db: sa.Connection, rows: Sequence[Any]) -> list[Unsettled]:
+    if any(row["subject"] or row["predicate"] in graph.LINKING for row in rows):
+        state.changed(db, links=True)
+    return [Unsettled(row["speaker_id"], row["subject"], row["slot"], row["at"]) for row in rows]
+
+
+def _fact(row: Any) -> Fact:
+    return Fact(
+        *(getattr(row, name) for name in _CLAIM),
+        id=row.id,
+        turn=row.turn_id,
+        number=row.number,
+        episode=row.episode_id,
+        owner=row.speaker_id,
+        at=zoned(row.at, row.utc_offset),
+        audience=Audience(row.audience or Audience.PRIVATE),
+        decision=Decision(row.decision),
+        first=row.first,
+        replaces=row.replaces,
+        until=row.until,
+    )

@@ -1,0 +1,185 @@
+"""Forgetting: first what has to go, and then its going, down to the bytes of the data folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from byname.configs.language import Language
+from byname.errors import BynameError
+from byname.memchunks import (
+    blocks,
+    corrections,
+    facts,
+    insights,
+    jobs,
+    people,
+    recordings,
+    reminders,
+    schema,
+    state,
+    turns,
+)
+from byname.memchunks.access import OPERATOR, Scope
+from byname.memchunks.database import Database
+from byname.memchunks.queries import is_about
+from byname.memchunks.records import Person, Reminder, StoredTurn
+from byname.memchunks.search import Search
+from byname.memchunks.terms import terms, topic_terms
+from byname.memchunks.versions import value_terms
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """What is to go. Replies, facts, summaries and patterns go with their turns."""
+
+    turns: tuple[StoredTurn, ...] = ()
+    person: Person | None = None
+    reminders: tuple[Reminder, ...] = ()
+    replies: tuple[str, ...] = ()  # by their turns, which stay
+    topic: frozenset[str] = frozenset()  # no reply or recording may keep all of these terms
+    lost_terms: frozenset[str] = frozenset()  # that nothing else which was told has
+
+
+class Forgetting:
+    def __init__(self, database: Database, search: Search, language: Language) -> None:
+        self._database = database
+        self._search = search
+        self._language = language
+
+    def of_name(self, name: str) -> Erasure:
+        """Of someone who has only been spoken of, all that there is is what was said of them."""
+        if person := people.called(self._search.known().values(), name):
+            return self.of_person(person)
+        with self._search.reading() as db:
+            nodes = self._search.graph(db, OPERATOR).called(name)
+            mentions = {said: since for node in nodes for said, since in node.mentions.items()}
+            told = facts.load(db, schema.facts.c.subject.in_({subject for _, subject in mentions}))
+            said = turns.by_id(db, {fact.turn for fact in told if is_about(fact, mentions)})
+        if not nodes or any(node.person for node in nodes):
+            raise BynameError(f"Nobody is called {name}. `byname people list` has the names.")
+        named = self.about(name)
+        return self._completed(replace(named, turns=tuple({*named.turns, *said})))
+
+    def of_person(self, person: Person) -> Erasure:
+        with self._database.read() as db:
+            ids = people.with_merged(db, person.id)
+            said = turns.load(db, schema.turns.c.speaker_id == person.id)
+            table = schema.reminders
+            theirs = reminders.load(db, table.c.sender_id.in_(ids) | table.c.recipient_id.in_(ids))
+        return self._completed(Erasure((*said,), person, (*theirs,)))
+
+    def about(self, text: str, scope: Scope = OPERATOR) -> Erasure:
+        """Every turn that has all of these words, in any of their forms."""
+        topic = frozenset(terms(text, self._language))
+        having = self._search.having(topic, scope)
+        with self._database.read() as db:
+            own = [r for r in reminders.load(db) if scope.sees(r.sender_id or "", r.audience)]
+        said = tuple(turn for turn in having if self._has(turn.text, topic))
+        noted = tuple(one for one in own if self._has(one.text, topic))
+        whole = topic if scope is OPERATOR else frozenset()
+        return self._completed(Erasure(said, reminders=noted, topic=whole))
+
+    def of_turns(self, said: Sequence[StoredTurn]) -> Erasure:
+        """With their speakers' other tellings of the same facts."""
+        with self._database.read() as db:
+            told = facts.of_turns(db, (turn.id for turn in said)).values()
+            # "My sister Jo" comes up in sentences that have nothing else in common.
+            same = {f.first for own in told for f in own if f.predicate != "kin" or len(own) == 1}
+            again = facts.load(db, schema.facts.c.first.in_(same))
+            others = facts.of_turns(db, {fact.turn for fact in again if fact.predicate == "kin"})
+            ids = {f.turn for f in again if f.predicate != "kin" or len(others[f.turn]) == 1}
+            repeats = turns.by_id(db, ids - {turn.id for turn in said})
+        return self._completed(Erasure((*said, *repeats)))
+
+    def recordings(self, erasure: Erasure) -> list[Path]:
+        """A recording goes whole, since its sound cannot be unsaid."""
+        language = self._language
+        ids = {turn.id for turn in erasure.turns} | {one.id for one in erasure.reminders}
+        ids |= {erasure.person.id} if erasure.person else set()
+        said = (topic_terms(s, language) for t in erasure.turns for s in language.sentences(t.text))
+        sayings = {one for one in said if len(one) > 1 and one & erasure.lost_terms}
+        sayings |= {erasure.topic} if erasure.topic else set()
+        return recordings.holding(self._database.path.parent, ids, sayings, language)
+
+    def erase(self, erasure: Erasure) -> None:
+        # Recordings first: after a crash, the turns that lead to them are still there.
+        for path in self.recordings(erasure):
+            path.unlink(missing_ok=True)
+        with self._database.write() as db:
+            self._delete(db, erasure)
+            jobs.void(db)
+            jobs.add(db, jobs.Kind.SCRUB, [""])
+            state.changed(db, retraction=True)
+            scrub = jobs.find(db, jobs.Kind.SCRUB, "")
+        assert scrub is not None
+        self._database.scrub()
+        with self._database.write() as db:
+            db.execute(sa.delete(schema.jobs).where(schema.jobs.c.id == scrub.id))
+
+    def rewind(self, to: datetime) -> None:
+        """Take out of a scratch copy all that was learned from this time on."""
+        table, prints, since = schema.people, schema.voiceprints, to.timestamp()
+        with self._database.write() as db:
+            self._delete(db, Erasure(tuple(turns.load(db, schema.turns.c.at >= since))))
+            db.execute(sa.delete(prints).where(prints.c.at >= since))
+            voiced = sa.select(prints.c.person_id)
+            db.execute(sa.delete(table).where(table.c.at >= since, table.c.id.not_in(voiced)))
+            later = sa.update(schema.reminders).where(schema.reminders.c.due >= since)
+            db.execute(later.values(delivered=False))
+            state.changed(db, retraction=True)
+
+    def _completed(self, erasure: Erasure) -> Erasure:
+        """Add the speakers' questions that would give away what is going."""
+        going = {turn.number for turn in erasure.turns}
+        said = {term for turn in erasure.turns for term in topic_terms(turn.text, self._language)}
+        lost, asking = self._search.only_told_in(said, going)
+        owners = {turn.speaker_id for turn in erasure.turns}
+        with self._database.read() as db:
+            ordered = {reminder.turn for reminder in reminders.pending(db)}
+            echoes = (t for t in asking if t.speaker_id in owners and t.id not in ordered)
+            gone = sorted([*erasure.turns, *echoes], key=lambda turn: turn.number)
+            erasure = replace(erasure, turns=tuple(gone), lost_terms=lost)
+            return replace(erasure, replies=self._repeating(db, erasure))
+
+    def _delete(self, db: sa.Connection, erasure: Erasure) -> None:
+        gone = {turn.id: turn for turn in erasure.turns}
+        if erasure.person:  # who may have said more since it was planned
+            said = turns.load(db, schema.turns.c.speaker_id == erasure.person.id)
+            gone |= {turn.id: turn for turn in said}
+        # A "she" must no longer lead to whom a forgotten turn named.
+        unexplained = [turn for turn in corrections.dependants(db, gone) if turn.id not in gone]
+        changed = facts.remove(db, [*gone, *(turn.id for turn in unexplained)])
+        turns.change(db, unexplained, digested=False)
+        jobs.add(db, jobs.Kind.DIGEST, {turn.episode for turn in unexplained})
+        for some in turns.batches(self._repeating(db, erasure)):  # there may be new ones
+            db.execute(sa.delete(schema.replies).where(schema.replies.c.turn_id.in_(some)))
+        reminders.cancel(db, [one.id for one in erasure.reminders])
+        for some in turns.batches(gone):
+            db.execute(sa.delete(schema.turns).where(schema.turns.c.id.in_(some)))
+        blocks.rebuild(db, (turn.number for turn in gone.values()))
+        facts.settle(db, changed, self._language)
+        insights.withdraw(db, [*gone.values(), *unexplained])
+        turns.drop_empty_episodes(db)
+        if erasure.person:
+            people.delete(db, erasure.person)
+
+    def _repeating(self, db: sa.Connection, erasure: Erasure) -> tuple[str, ...]:
+        """The other turns whose replies drew on what is going, or have its words."""
+        language, lost = self._language, erasure.lost_terms
+        gone = {turn.id for turn in erasure.turns}
+        if erasure.person and erasure.person.name:
+            lost |= value_terms(erasure.person.name, language)
+        return tuple(
+            row.turn_id
+            for row in db.execute(sa.select(schema.replies))
+            if row.turn_id not in gone
+            if not gone.isdisjoint(row.sources or ())
+            or not lost.isdisjoint(terms(row.text, language))
+            or self._has(row.text, erasure.topic)
+        )
+
+    def _has(self, text: str, topic: frozenset[str]) -> bool:
+        return bool(topic) and topic.issubset(terms(text, self._language))

@@ -1,0 +1,1 @@
+"""The files that go into the memory and come out of it. `docs/formats.md` describes them."""

@@ -1,0 +1,88 @@
+"""A question to the memory, and whom it is about."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from byname.configs.language import Language, first_name, words
+from byname.memchunks.graph import Graph, Node, Path
+from byname.memchunks.mentions import Mention, name_words
+from byname.memchunks.records import Fact
+from byname.memchunks.terms import stems, terms
+from byname.memchunks.times import When
+from byname.models.reader import Act
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    at: datetime
+    act: Act = Act.ASK
+    whom: Mention | None = None
+    naming: tuple[int, int] | None = None  # where the text says whom
+    predicate: str = ""
+    thing: str = ""  # the words for a thing, an event or a topic
+    period: When | None = None
+
+
+@dataclass(frozen=True)
+class Focus:
+    """Whom a query is about. With nobody in it, the query is about anyone."""
+
+    paths: tuple[Path, ...] = ()
+    unknown: frozenset[str] = frozenset()  # the terms for someone whom the graph does not have
+    names: frozenset[str] = frozenset()  # as terms
+    mentions: dict[tuple[str, str], float] = field(default_factory=dict)
+    asker: str | None = None
+    relation: frozenset[str] = frozenset()  # the terms for what they are to the asker
+
+    @property
+    def nodes(self) -> list[Node]:
+        return list(dict.fromkeys(path.node for path in self.paths))
+
+    @property
+    def speakers(self) -> set[str]:
+        return {owner for owner, subject in self.mentions if not subject}
+
+    @property
+    def bridges(self) -> list[int]:
+        """The turns that say how they are related to where the query started."""
+        return [edge.link.turn for path in self.paths for edge in path.edges if edge.link]
+
+    def covers(self, fact: Fact) -> bool:
+        return is_about(fact, self.mentions)
+
+
+def is_about(fact: Fact, mentions: dict[tuple[str, str], float]) -> bool:
+    return fact.at.timestamp() >= mentions.get((fact.owner, fact.subject), float("inf"))
+
+
+def focus_of(query: Query, graph: Graph, asker: str | None, language: Language) -> Focus:
+    """The operator is nobody, so their "my" narrows nothing."""
+    whom, paths = query.whom, []
+    if whom is not None and (asker or (whom and not whom[0].relation)):
+        paths = graph.resolve(asker or "", whom)
+    if not whom or not paths:
+        paths += map(Path, _named_in(query.text, graph, language))
+    if whom and not paths and asker:
+        last = whom[-1].name or whom[-1].relation
+        return Focus(unknown=frozenset(stems(name_words(last, language), language)))
+    names = {_calling(name, language) for path in paths for name in path.node.names}
+    return Focus(
+        tuple(paths),
+        names=frozenset(term for name in names for term in terms(name, language)[-1:]),
+        mentions={said: since for path in paths for said, since in path.node.mentions.items()},
+        asker=asker,
+        relation=frozenset(terms(whom[0].relation if whom and len(whom) == 1 else "", language)),
+    )
+
+
+def _calling(name: str, language: Language) -> str:
+    """The word of a name by which others speak of them."""
+    return next((word for word in words(name) if word not in language.claims.honorifics), name)
+
+
+def _named_in(text: str, graph: Graph, language: Language) -> list[Node]:
+    """Stored people whom the text names, wherever the reader has not noticed them."""
+    said = dict.fromkeys(language.content_words(text))
+    near = (node for word in said for node in graph.called(word) if node.person)
+    return [node for node in near if any(first_name(name) in said for name in node.names)]

@@ -1,0 +1,103 @@
+"""From a query to what answers it. The live agent and `Memory.recall` both come through here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from byname.memchunks import evidence, insights
+from byname.memchunks.access import OPERATOR, Company, Scope
+from byname.memchunks.graph import Node
+from byname.memchunks.queries import Query
+from byname.memchunks.search import Found
+from byname.memchunks.tally import Tally, tally
+from byname.memchunks.terms import terms
+from byname.memchunks.wording import Line, Wording
+from byname.models.arrays import Vector
+from byname.models.reader import Act
+from byname.processes.store import Store
+
+RECAPPED = 3  # episodes
+
+
+@dataclass(frozen=True)
+class Asking:
+    """One listener's use of the memory at one time."""
+
+    store: Store
+    wording: Wording
+    scope: Scope
+    unasked: Scope  # without what the others may hear only because its owner asks
+
+    @classmethod
+    def by(cls, store: Store, company: Company | None, at: datetime, *, asked: bool) -> "Asking":
+        """With no company, it is the operator who asks."""
+        known = store.search.known()
+        listener = company.speaker.person.id if company else None
+        wording = Wording(store.language, listener, known, at)
+        if company is None:
+            return cls(store, wording, OPERATOR, OPERATOR)
+        unasked = company.scope(known.values())
+        scope = company.scope(known.values(), asked=True) if asked and company.others else unasked
+        return cls(store, wording, scope, unasked)
+
+    def find(self, query: Query, vector: Vector, most: int) -> Found:
+        return self.store.search.find(query, vector, self.scope, self.wording.listener, most)
+
+    def tally(self, found: Found) -> Tally | None:
+        return tally(found, self.store.search, self.scope, self.wording)
+
+    def choose(self, found: Found) -> list[evidence.Statement]:
+        return evidence.choose(found, self.store.search, self.unasked, self.store.language)
+
+    def lines(self, found: Found, chosen: Sequence[evidence.Statement]) -> list[Line]:
+        """For Level 2: what code has worked out, and then what was said."""
+        if found.query.act is Act.RECAP and not found.query.thing:
+            return self._recap(found)
+        if computed := self.tally(found):
+            cited = [one for one in chosen if one.turn.id in computed.line.sources[:1]]
+            changes = found.query.act is Act.CHANGE
+            return [computed.line, *evidence.lines([] if changes else cited, found, self.wording)]
+        return [*evidence.lines(chosen, found, self.wording), *self._patterns(found)]
+
+    def which(self, name: str, rivals: Sequence[Node]) -> str:
+        """The question that tells namesakes apart."""
+        answers = self.store.language.answers
+        choices = dict.fromkeys(self._described(node, name) for node in rivals)
+        if None in choices or len(choices) < 2:
+            return answers.which_unknown.format(name=name)
+        listed = self.wording.listed(map(str, choices), either=True)
+        return answers.which.format(name=name, choices=listed)
+
+    def _described(self, node: Node, name: str) -> str | None:
+        if fuller := next((own for own in node.names if len(own) > len(name)), None):
+            return fuller
+        links = sorted(node.introduced, key=lambda link: link.owner != self.wording.listener)
+        if link := next((link for link in links if not link.subject), None):
+            table = self.store.language.wording
+            own = link.owner == self.wording.listener
+            whose = table.your if own else table.whose.format(name=self.wording.name(link.owner))
+            return f"{whose} {link.relation}"
+        return None
+
+    def _recap(self, found: Found) -> list[Line]:
+        who = found.focus.speakers or {self.wording.listener or ""}
+        with self.store.database.read() as db:
+            summaries = insights.summaries(db, self.unasked, who, found.query.period, RECAPPED)
+        said = (self.wording.said(one.owner, one.text, began) for one, began in summaries)
+        return [
+            Line(text, one.audience, one.sources)
+            for text, (one, _) in zip(said, summaries, strict=True)
+        ]
+
+    def _patterns(self, found: Found) -> list[Line]:
+        with self.store.database.read() as db:
+            known = insights.patterns(db, self.unasked, found.focus.speakers)
+        language = self.store.language
+        near = (one for one in known if found.terms.intersection(terms(one.text, language)))
+        return [self.wording.pattern(one) for one in near][:1]
+
+
+def as_question(query: Query) -> Query:
+    """Whatever is typed into a search is a question, however it is worded."""
+    kept = (Act.COUNT, Act.FIRST, Act.LATEST, Act.CHANGE, Act.RECAP, Act.PROFILE)
+    return query if query.act in kept else replace(query, act=Act.ASK)

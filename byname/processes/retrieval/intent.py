@@ -1,0 +1,121 @@
+"""What a turn wants of the memory: a search, or a change to it."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from byname.configs.language import Language, any_of, words
+from byname.memchunks.mentions import Mention, written
+from byname.memchunks.queries import Query
+from byname.memchunks.times import find_time
+from byname.memchunks.versions import EVENTS
+from byname.models.reader import OF_A_THING, Act, Reading
+from byname.processes.messages import Order
+from byname.processes.retrieval.reading import PEOPLE, People, is_private
+
+ORDERS = (Act.ERASE, Act.FORGET, Act.DISOWN, Act.REMIND, Act.CANCEL, Act.HUSH)
+QUESTIONS = set(Act) - {*ORDERS, Act.TELL, Act.CHAT, Act.YES, Act.NO}
+NOT_PREDICATES = (*PEOPLE, "name", "thing", "topic", "message")
+
+
+@dataclass(frozen=True)
+class Intent:
+    query: Query
+    order: Order | None = None
+    principal: Mention | None = None  # whom it speaks of, besides the speaker
+
+    @property
+    def asks(self) -> bool:
+        return self.query.act in QUESTIONS
+
+    def meaning(self, whom: Mention) -> "Intent":
+        """The same again, now that they have said which Sam."""
+        order = self.order and replace(self.order, whom=written(whom))
+        return Intent(replace(self.query, whom=whom), order, whom)
+
+
+def intent_of(
+    text: str,
+    readings: list[Reading],
+    at: datetime,
+    language: Language,
+    antecedent: Mention | None = None,
+) -> Intent:
+    if not readings:
+        return Intent(Query(text, at, Act.CHAT))
+    chosen = max(reversed(readings), key=_weight)
+    for reading in readings[: readings.index(chosen) + 1]:
+        people = People(reading, language, antecedent)
+        antecedent = people.mention(people.principal()) or antecedent
+    principal = people.mention(people.principal()) or None
+    query = _query(text, people, at)
+    if chosen.act not in ORDERS:
+        return Intent(query, None, principal)
+    order = _order(people, at)
+    inline = any(reading.act is Act.TELL for reading in readings)
+    private = is_private(text, readings, language)
+    return Intent(query, replace(order, inline=inline, private=private), principal)
+
+
+def _weight(reading: Reading) -> int:
+    """An order outweighs a question, and a question the rest."""
+    if reading.act in ORDERS:
+        return 4 + (reading.act is not Act.HUSH)
+    return (
+        3 if reading.act in QUESTIONS else 2 if reading.act is Act.TELL else reading.act != Act.CHAT
+    )
+
+
+def _query(text: str, people: People, at: datetime) -> Query:
+    reading, language = people.reading, people.language
+    spans = reading.spans
+    asked = next((span for span in spans if span.label not in NOT_PREDICATES), None)
+    things = [span for span in spans if span.label in ("thing", "topic")]
+    index = asked.head if asked else people.principal()
+    while index is not None and spans[index].label not in PEOPLE:
+        index = spans[index].head
+    whom = people.mention(index)
+    own = language.is_about_speaker(reading.sentence) or "we" in words(reading.sentence)
+    if whom == () and not (language.is_about_speaker(reading.sentence) or (own and not things)):
+        whom = None  # "Where is the key?" and "Who lives in York?" may be anyone's to answer
+    predicate, thing = asked.label if asked else "", things[0].text if things else ""
+    if asked and predicate in EVENTS:
+        thing = asked.text
+    elif predicate in OF_A_THING and not things:
+        predicate = ""
+    elif not asked and things and things[0].label == "thing":
+        predicate = "value"
+    elif not asked and whom and whom[-1].relation and reading.act is not Act.PROFILE:
+        predicate = "" if people.says_more(reading.sentence) else "kin"
+    foretells = predicate == "plan" or not language.search.foretells.isdisjoint(words(text))
+    period = find_time(reading.sentence, at, language, future=foretells)
+    naming = _naming(text, people, index) if whom else None
+    return Query(text, at, reading.act, whom, naming, predicate, thing, period)
+
+
+def _naming(text: str, people: People, index: int | None) -> tuple[int, int] | None:
+    sentence, chain = people.reading.sentence, list(people.chain(index))
+    if (offset := text.find(sentence)) < 0 or not chain:
+        return None
+    start, end = min(s.start for s in chain), max(s.start + len(s.text) for s in chain)
+    articles = any_of(people.language.claims.possessives | {people.language.wording.the})
+    article = re.search(rf"(?i)\b{articles} $", sentence[:start])
+    apart = any(start < s.start < end and s not in chain for s in people.reading.spans)
+    return None if apart else (offset + (article.start() if article else start), offset + end)
+
+
+def _order(people: People, at: datetime) -> Order:
+    reading, language = people.reading, people.language
+    sentence = reading.sentence
+    wanted = ("message",) if reading.act is Act.REMIND else ("topic", "message", "thing")
+    found = [span for span in reading.spans if span.label in wanted]
+    if not found and reading.act is Act.FORGET:  # "Forget Jo", and not "that"
+        found = [span for span in reading.spans if span.label != "name"]
+    start, end = (found[0].start, found[-1].start + len(found[-1].text)) if found else (0, 0)
+    index = found[0].head if found and found[0].head is not None else people.principal()
+    whom = people.mention(index)
+    order = Order(reading.act, None if whom is None else written(whom), sentence[start:end])
+    if reading.act is not Act.REMIND:
+        return order
+    when = find_time(f"{sentence[:start]} | {sentence[end:]}", at, language, future=True)
+    return replace(order, start=when.start, end=when.end) if when else order

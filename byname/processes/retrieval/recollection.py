@@ -1,0 +1,178 @@
+"""What a search, and all that is known of a person, look like to a program."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from datetime import datetime
+
+from byname.errors import BynameError
+from byname.memchunks import evidence, facts, insights, people, schema
+from byname.memchunks.access import Company
+from byname.memchunks.graph import Node
+from byname.memchunks.mentions import SPEAKER, parsed
+from byname.memchunks.queries import is_about
+from byname.memchunks.records import Audience, Fact, Person
+from byname.memchunks.search import Find, Found
+from byname.processes.retrieval.answering import Asking, as_question
+from byname.processes.retrieval.intent import intent_of
+from byname.processes.retrieval.reading import read_turn
+from byname.processes.store import Store
+
+
+@dataclass(frozen=True)
+class Known:
+    """A fact. One that fits no predicate has only its `text`."""
+
+    subject: str
+    predicate: str
+    value: str
+    holds: bool
+    text: str
+    speaker: str | None
+    at: datetime
+    when: datetime | None  # for an event
+    until: datetime | None  # when it was replaced
+    private: bool
+    sources: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Hit:
+    text: str
+    speaker: str | None
+    at: datetime
+    sources: tuple[str, ...]
+    current: bool  # or all that it says has been replaced
+    facts: tuple[Known, ...]
+
+
+@dataclass(frozen=True)
+class Recollection:
+    query: str
+    hits: tuple[Hit, ...]
+    answer: str | None  # what code has worked out: a count, a date, a change, or "Which Sam?"
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    person: Person | None  # None for someone who has only been spoken of
+    names: tuple[str, ...]
+    relations: tuple[tuple[str, str], ...]  # what another is to them, and who
+    facts: tuple[Known, ...]
+    history: tuple[Known, ...]
+    patterns: tuple[str, ...]
+
+
+def recollect(
+    store: Store, text: str, company: Company | None, most: int, at: datetime, beside: Executor
+) -> Recollection:
+    embedding = beside.submit(store.search.embed, text)
+    asking = Asking.by(store, company, at, asked=True)
+    intent = intent_of(text, read_turn(text, store.reader, store.language), at, store.language)
+    found = asking.find(as_question(intent.query), embedding.result(), most)
+    finds, computed = list(found.finds), asking.tally(found)
+    if computed and computed.turns:
+        with store.database.read() as db:
+            told = facts.of_turns(db, (turn.id for turn in computed.turns))
+        picked = {turn.id: Find(turn, told[turn.id], 0, 0) for turn in computed.turns}
+        finds = [*picked.values(), *(find for find in finds if find.turn.id not in picked)][:most]
+    answer = computed.line.text if computed else _which(found, asking)
+    return Recollection(text, tuple(_hits(finds, asking)), answer)
+
+
+def describe(store: Store, name: str, company: Company | None, at: datetime) -> Profile:
+    asking, search, table = Asking.by(store, company, at, asked=True), store.search, schema.facts
+    person = people.called(search.people.values(), name)
+    with search.reading() as db:
+        graph = search.graph(db, asking.scope)
+        nodes = [p.node for p in graph.resolve(person.id, ())] if person else graph.called(name)
+        nodes = [node for node in nodes if node.names]
+        if not nodes:
+            raise BynameError(f"Nobody is called {name}. `byname people list` has the names.")
+        mentions = {said: since for node in nodes for said, since in node.mentions.items()}
+        owners, subjects = ({one[n] for one in mentions} for n in (0, 1))
+        theirs = (table.c.speaker_id.in_(owners), table.c.subject.in_(subjects))
+        told = [f for f in facts.load(db, *theirs, scope=asking.scope) if is_about(f, mentions)]
+        patterns = insights.patterns(db, asking.scope, [person.id] if person else [])
+    known = _known(list({fact.first: fact for fact in told}.values()), asking)
+    return Profile(
+        nodes[0].names[0],
+        nodes[0].person,
+        tuple(dict.fromkeys(own for node in nodes for own in node.names)),
+        tuple(dict.fromkeys(pair for node in nodes for pair in _relations(node, asking))),
+        tuple(one for one in known if not one.until),
+        tuple(one for one in known if one.until),
+        tuple(one.text for one in patterns),
+    )
+
+
+def _which(found: Found, asking: Asking) -> str | None:
+    whom = found.query.whom
+    rivals = len(found.focus.nodes) > 1 and evidence.namesakes(found, asking.choose(found))
+    return asking.which(whom[0].name, rivals) if rivals and whom else None
+
+
+def _hits(finds: Sequence[Find], asking: Asking) -> Iterator[Hit]:
+    """A fact that was told several times is one hit, with all of its sources."""
+    told = [fact for find in finds for fact in find.facts]
+    known = dict(zip(told, _known(told, asking), strict=True))
+    seen = set()
+    for find in finds:
+        turn, own = find.turn, [known[fact] for fact in find.facts]
+        same = frozenset(fact.first for fact in find.facts)
+        if not same or same not in seen:
+            seen.add(same)
+            again = (
+                [s for s in own[0].sources if all(s in one.sources for one in own)] if own else []
+            )
+            sources = tuple(dict.fromkeys([turn.label, *again]))
+            current = not own or any(one.until is None for one in own)
+            speaker = _name(turn.speaker_id, asking)
+            yield Hit(turn.text, speaker, turn.at, sources, current, tuple(own))
+
+
+def _known(told: Sequence[Fact], asking: Asking) -> list[Known]:
+    if not told:
+        return []
+    with asking.store.database.read() as db:
+        sources = facts.sources(db, asking.scope, {fact.first for fact in told})
+    return [_shown(fact, tuple(sources[fact.first]), asking) for fact in told]
+
+
+def _shown(fact: Fact, sources: tuple[str, ...], asking: Asking) -> Known:
+    speaker, table = _name(fact.owner, asking), asking.store.language.wording
+    subject = speaker or table.someone
+    for relation, name in parsed(fact.subject):
+        subject = name or f"{table.whose.format(name=subject)} {relation}"
+    plain = fact.predicate in ("kin", "value")
+    when, until = (
+        t and datetime.fromtimestamp(t, fact.at.tzinfo) for t in (fact.starts, fact.until)
+    )
+    return Known(
+        subject,
+        fact.thing if plain else f"{fact.thing} {fact.predicate}".strip(),
+        speaker or table.someone if fact.value == SPEAKER else fact.value,
+        fact.holds,
+        fact.text,
+        speaker,
+        fact.at,
+        when or None,
+        until or None,
+        fact.audience is Audience.PRIVATE,
+        sources,
+    )
+
+
+def _relations(node: Node, asking: Asking) -> Iterator[tuple[str, str]]:
+    for edge in node.edges:
+        if edge.target.names:
+            words = asking.store.language.kin.get(edge.relation.kind, {})
+            usual = words.get(edge.target.variant) or words.get("") or [edge.relation.kind]
+            stated = edge.link.relation if edge.link and not edge.inverse else None
+            yield stated or usual[0].replace("_", " "), edge.target.names[0]
+
+
+def _name(person_id: str, asking: Asking) -> str | None:
+    person = asking.wording.people.get(person_id)
+    return person.name if person else None

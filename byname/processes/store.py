@@ -1,0 +1,48 @@
+"""One data folder and what works on it. Each model loads when something first needs it."""
+
+from functools import cached_property
+from pathlib import Path
+
+from byname.configs.language import load_language
+from byname.configs.settings import Settings
+from byname.memchunks.database import Database
+from byname.memchunks.forgetting import Forgetting
+from byname.memchunks.indexer import Indexer
+from byname.memchunks.search import Search
+from byname.models.embedder import Embedder
+from byname.models.extractor import Extractor
+from byname.models.loading import Loader
+from byname.models.reader import Reader
+
+
+class Store:
+    def __init__(self, settings: Settings, folder: Path) -> None:
+        self.settings = settings
+        self.database = Database(folder)
+        self.language = load_language(settings.agent.language)
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        return Loader(self.settings).embedder()
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Loader(self.settings).reader()
+
+    @cached_property
+    def extractor(self) -> Extractor | None:
+        """The endpoint, if it is to find the facts in the reader's place."""
+        endpoint = self.settings.endpoint
+        return Extractor.at(endpoint) if endpoint and endpoint.extracts else None
+
+    @cached_property
+    def indexer(self) -> Indexer:
+        return Indexer(self.database, self.embedder, self.language, self.settings.models.threads)
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.database, self.indexer, self.language)
+
+    @cached_property
+    def forgetting(self) -> Forgetting:
+        return Forgetting(self.database, self.search, self.language)

@@ -1,0 +1,1 @@
+"""Trains the models that ship with Byname. Nothing else imports torch."""
