@@ -1,6 +1,6 @@
 """From the end of speech to the first audible sample of the answer: Byname beside both peers.
 
-python -m benchmarks.latency [--only byname webrtc pipecat livekit]
+python -m benchmarks.latency [--only byname backlog webrtc pipecat livekit]
 """
 
 import argparse
@@ -10,7 +10,6 @@ import shutil
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -18,10 +17,8 @@ import numpy as np
 
 from benchmarks import peers
 from benchmarks.caller import calling, serving
-from benchmarks.material import AUDIBLE, STORIES, load, say, silence, write_wav
+from benchmarks.material import AUDIBLE, STORIES, WORK, load, say, silence, write_lines, write_wav
 from byname.configs.settings import load_settings
-from byname.memchunks import turns
-from byname.memchunks.records import Basis, Speaker, Turn
 from byname.memory import Memory
 from byname.models.arrays import RATE
 from byname.models.loading import Loader
@@ -33,7 +30,6 @@ from byname.runtime.clock import RealClock
 from byname.runtime.session import Session
 from byname.runtime.stage import SOURCE, Stage
 
-WORK = Path(__file__).parent / ".work"
 TOPICS = STORIES["topic"][:12]
 GROUPS = {
     "questions": slice(24),
@@ -42,6 +38,7 @@ GROUPS = {
     "statements": slice(24, None),
 }
 BETWEEN = 1.5  # seconds from the end of a reply to the next question, as in the peers' rig
+BACKLOG = 30_000  # turns
 NOTES = [  # what the peers' prompt holds
     "I am a nurse.",
     "I am allergic to peanuts.",
@@ -52,7 +49,7 @@ NOTES = [  # what the peers' prompt holds
 
 
 def main():
-    systems = ["byname", "webrtc", *peers.PEERS]
+    systems = ["byname", "backlog", "webrtc", *peers.PEERS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=systems, default=systems)
     parser.add_argument("--facts", type=int, default=1000, help="others' facts in the memory")
@@ -71,8 +68,11 @@ def main():
             if system in pythons:
                 results[system] = peers.measure(system, pythons[system], settings, clips[0].parent)
             else:
-                run = in_process(settings, clips) if system == "byname" else over_webrtc(clips)
+                queued = queue_backlog(settings, scratch) if system == "backlog" else 0
+                run = over_webrtc(clips) if system == "webrtc" else in_process(settings, clips)
                 results[system] = asyncio.run(run)[1:]
+                if queued:
+                    print(f"Of {queued} queued episodes, {waiting(settings)} were left at the end.")
     report(results)
 
 
@@ -89,26 +89,43 @@ def make_clips(python, settings, scratch):
 
 def fill_memory(settings, folder, others):
     voiceprints = Loader(settings).voiceprints()
-    with closing(Memory(settings, folder)) as memory:
-        speakers = []
+    with Memory(folder, settings) as memory:
         for name, voice in (("Anna", "john"), ("Ben", "cori"), ("Cy", "lj")):
             speech = say(voice, f"Good morning, my name is {name}, and this is what I sound like.")
             voiceprint = take_voiceprint(voiceprints, speech, len(speech) / RATE)
-            speakers.append(
-                Speaker(memory.enrol(name, voiceprints.name, [voiceprint]), Basis.VOICE)
-            )
-        said = [(0, text) for text in (*(t["tell"].format(t["values"][0]) for t in TOPICS), *NOTES)]
-        for n in range(others):
-            topic = STORIES["topic"][n % len(STORIES["topic"])]
-            said.append((1 + n % 2, topic["tell"].format(f"{topic['values'][1 + n % 3]} {n}")))
-        began = datetime.now(UTC) - timedelta(hours=len(said))
-        with memory.database.write() as db:
-            for n, (who, text) in enumerate(said):
-                turns.add_turn(
-                    db, Turn(f"old-{n}", speakers[who], text, began + timedelta(hours=n))
-                )
-        for turn in memory.digester.pending():
-            memory.digester.digest(turn)
+            memory.enrol(name, voiceprints.name, [voiceprint])
+        own = (*(topic["tell"].format(topic["values"][0]) for topic in TOPICS), *NOTES)
+        said = [*(("Anna", text) for text in own), *others_facts(others)]
+        memory.import_files(transcript(folder.parent, said, timedelta(hours=1)))
+        memory.digest()
+
+
+def others_facts(count):
+    for n in range(count):
+        topic = STORIES["topic"][n % len(STORIES["topic"])]
+        yield ("Ben", "Cy")[n % 2], topic["tell"].format(f"{topic['values'][1 + n % 3]} {n}")
+
+
+def transcript(folder, said, apart):
+    began = datetime.now(UTC) - apart * len(said) - timedelta(hours=1)
+    lines = [
+        {"speaker": speaker, "text": text, "at": (began + apart * n).isoformat()}
+        for n, (speaker, text) in enumerate(said)
+    ]
+    return write_lines(folder / "said.jsonl", lines)
+
+
+def queue_backlog(settings, scratch):
+    """More than management can get through during the run."""
+    with Memory(config=settings) as memory:
+        said = list(others_facts(BACKLOG))
+        memory.import_files(transcript(scratch, said, timedelta(minutes=1)), raw=True)
+    return waiting(settings)
+
+
+def waiting(settings):
+    with Memory(config=settings) as memory:
+        return sum(job.kind == "digest" for job in memory.jobs())
 
 
 async def in_process(settings, clips):

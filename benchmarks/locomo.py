@@ -54,7 +54,13 @@ def conversations():
             stamp = sample["conversation"][f"{name}_date_time"]
             at = datetime.strptime(stamp, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC).isoformat()
             lines += [
-                {"speaker": t["speaker"], "text": t["text"], "at": at, "id": t["dia_id"], "episode": name}
+                {
+                    "speaker": t["speaker"],
+                    "text": t["text"],
+                    "at": at,
+                    "id": t["dia_id"],
+                    "episode": name,
+                }
                 for t in said
             ]
         ids = {line["id"] for line in lines}
@@ -76,14 +82,19 @@ def byname(talk, folder, raw):
         written = time.perf_counter()
         hits = [memory.recall(question, k=K).hits for question in talk.questions]
         searched = time.perf_counter()
-    found = [[source for hit in some for source in hit.sources][:K] for some in hits]
+    found = [[hit.sources[0] for hit in some] for some in hits]
     with Memory(folder / "singly") as memory:
         memory.recall("Warm up.")
         singly = time.perf_counter()
         for line in talk.lines:
             memory.add(line["text"], line["speaker"], at=line["at"], raw=raw)
         singly = time.perf_counter() - singly
-    return {"found": found, "write": written - began, "search": searched - written, "singly": singly}
+    return {
+        "found": found,
+        "write": written - began,
+        "search": searched - written,
+        "singly": singly,
+    }
 
 
 def bm25(talk, embedder=None):
@@ -154,7 +165,9 @@ def fit(talks):
             for question, evidence in zip(talk.questions, talk.evidence, strict=True):
                 memory.recall(question)
                 wanted = np.isin(seen[-1].numbers, [t.number for t in memory.turns(*evidence)])
-                examples.append((np.array([*seen[-1].features.values()], float).T, wanted / wanted.sum()))
+                examples.append(
+                    (np.array([*seen[-1].features.values()], float).T, wanted / wanted.sum())
+                )
     spread = np.maximum(np.mean([features.std(axis=0) for features, _ in examples], axis=0), 0.1)
     weights, penalty = np.zeros(len(spread)), RIDGE * len(examples) * spread**2
     for _ in range(30):

@@ -21,7 +21,9 @@ def run(lines, questions, k, folder, model, tokenizer):
     store = {"path": f"{folder}/qdrant", "on_disk": True, "embedding_model_dims": 384}
     unused = {"provider": "openai", "config": {"api_key": "none"}}  # built, and never called
     config = {"vector_store": {"provider": "qdrant", "config": store}, "llm": unused}
-    memory = Memory.from_config(config | {"embedder": unused, "history_db_path": f"{folder}/log.db"})
+    memory = Memory.from_config(
+        config | {"embedder": unused, "history_db_path": f"{folder}/log.db"}
+    )
     memory.embedding_model = SameEmbedder(model, tokenizer)
     everyone = {"user_id": "everyone"}
     memory.search("Warm up.", filters=everyone)

@@ -23,7 +23,9 @@ def privacy(memory):
     """Each utterance is told unlabelled, an hour after the last, and digested as any turn is."""
     private, shared = {True: 0, False: 0}, {True: 0, False: 0}
     for n, example in enumerate(read_examples(HERE / "privacy.txt")):
-        told = memory.add(example.reading.sentence, "Ann", at=f"2026-01-{1 + n // 24:02} {n % 24:02}:00")
+        told = memory.add(
+            example.reading.sentence, "Ann", at=f"2026-01-{1 + n // 24:02} {n % 24:02}:00"
+        )
         counts = private if memory.turns(told)[0].audience == "private" else shared
         counts[example.reading.private] += 1
     print(f"Private utterances shared: {shared[True]} of {shared[True] + private[True]}")

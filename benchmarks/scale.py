@@ -38,7 +38,9 @@ def build(folder, count, raw):
                 {
                     "speaker": SPEAKERS[(n // EPISODE + n % 2) % len(SPEAKERS)],
                     "text": " ".join(rng.sample(sentences, 2)),
-                    "at": (began + between * (n // EPISODE) + timedelta(seconds=n % EPISODE)).isoformat(),
+                    "at": (
+                        began + between * (n // EPISODE) + timedelta(seconds=n % EPISODE)
+                    ).isoformat(),
                 }
                 for n in range(first, min(first + FILE, count))
             ]
@@ -63,7 +65,8 @@ def measure(folder):
             p50, p95 = np.percentile(times, [50, 95])
             print(f"As {asker or 'the operator'}: p50 {p50:.1f} ms, p95 {p95:.1f} ms")
     size = (folder / "memory.db").stat().st_size / 1e6
-    print(f"{size:.0f} MB on disk, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB resident")
+    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    print(f"{size:.0f} MB on disk, {resident:.0f} MB resident")
 
 
 if __name__ == "__main__":

@@ -8,10 +8,9 @@ import asyncio
 import random
 import tempfile
 from collections import Counter
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from benchmarks.material import STORIES, say, silence
 from byname.configs.language import load_language
@@ -76,7 +75,7 @@ async def one_run(settings, models, witness, folder):
             " ".join(item.text for item in news if isinstance(item, m.ReplyEnded)).lower(),
         )
 
-    with closing(Memory(settings, Path(folder))) as memory:
+    with Memory(folder, settings) as memory:
         async with Session(Agent(settings, models, memory), VirtualClock(), news.append) as session:
             stage = Stage(session)
             session.join(SOURCE)

@@ -8,7 +8,6 @@ import asyncio
 import functools
 import tempfile
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -57,7 +56,6 @@ class Memory:
         settings = config if isinstance(config, Settings) else load_settings(str(config))
         self.folder = Path(folder).expanduser() if folder else data_folder()
         self.store = Store(settings, self.folder)
-        self._beside = ThreadPoolExecutor(thread_name_prefix="byname")
 
     def __enter__(self) -> Self:
         return self
@@ -66,7 +64,6 @@ class Memory:
         self.close()
 
     def close(self) -> None:
-        self._beside.shutdown()
         self.store.database.close()
 
     # Telling and asking
@@ -101,7 +98,7 @@ class Memory:
         if not 1 <= k <= MOST_HITS:
             raise BynameError(f"Ask for 1 to {MOST_HITS} hits.")
         query = clean_text(query, "A query")
-        return recollect(self.store, query, self._alone(asker), k, as_time(at), self._beside)
+        return recollect(self.store, query, self._alone(asker), k, as_time(at))
 
     def profile(self, name: str, *, asker: str | None = None) -> Profile:
         """All that is known of someone, who may only have been spoken of."""

@@ -10,7 +10,7 @@ from benchmarks.material import DATA
 from byname.configs.settings import load_settings
 from byname.models.fetch import MissingModelError
 from byname.models.loading import Loader, load_models
-from tests.home import Home
+from tests.home import Home, scripted_memory
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -33,15 +33,16 @@ async def home(data_folder, caplog):
     assert [record.message for record in caplog.get_records("call") if record.exc_info] == []
 
 
+@pytest.fixture
+def memory(data_folder):
+    with scripted_memory(data_folder) as memory:
+        yield memory
+
+
 @pytest.fixture(scope="session")
 def models():
     with load_models(load_settings()) as loaded:
         yield loaded
-
-
-@pytest.fixture(scope="session")
-def embedder():
-    return Loader(load_settings()).embedder()
 
 
 @pytest.fixture(scope="session")

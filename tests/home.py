@@ -1,26 +1,47 @@
 """A home with the agent in it, for tests that read as stories: who says what, and what follows."""
 
 from contextlib import AsyncExitStack, closing
+from datetime import UTC, datetime, timedelta
 
 from benchmarks.material import silence
 from byname.configs.settings import load_settings
-from byname.memchunks.records import Audience, Voiceprint
+from byname.memchunks.records import Voiceprint
 from byname.memory import Memory
 from byname.processes import messages as m
 from byname.runtime.agent import Agent
 from byname.runtime.clock import VirtualClock
 from byname.runtime.session import Session
 from byname.runtime.stage import SOURCE, Stage
-from tests.scripted import Embedder, direction, scripted_models
+from tests.scripted import Embedder, Reader, direction, marked, scripted_models
+
+
+def scripted_memory(folder, settings=None):
+    memory = Memory(folder, settings or load_settings())
+    memory.store.embedder, memory.store.reader = Embedder(), Reader()
+    return memory
 
 
 def scripted_agent(folder, settings=None, **options):
-    settings = settings or load_settings()
-    memory = Memory(settings, folder)
-    memory.embedder = Embedder()
-    # The word lists still apply. Only the fitted model, which needs real embeddings, is scripted.
-    memory.digester.classifier.by_meaning = lambda _: Audience.HOUSEHOLD
-    return Agent(settings, scripted_models(**options), memory)
+    memory = scripted_memory(folder, settings)
+    return Agent(memory.store.settings, scripted_models(**options), memory)
+
+
+def tell(memory, speaker, *lines, day=1):
+    """One turn a day, from that day of March 2026. Returns their ids."""
+    first = datetime(2026, 3, 1, 9, tzinfo=UTC) + timedelta(days=day - 1)
+    times = (first + timedelta(days=n) for n in range(len(lines)))
+    return [memory.add(marked(line), speaker, at=at) for line, at in zip(lines, times, strict=True)]
+
+
+def rows(memory, query):
+    with memory.store.database.read() as db:
+        return [tuple(row) for row in db.exec_driver_sql(query)]
+
+
+def holding(folder, word):
+    """The files with this word anywhere in their bytes."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return [path.name for path in files if word.encode() in path.read_bytes().lower()]
 
 
 def flat(prompt):
@@ -53,7 +74,7 @@ class Home:
             self.memory.enrol(name, "scripted", [Voiceprint(tuple(direction(name).tolist()), 10)])
 
     async def utter(self, voice, text, seconds=None, source=SOURCE):
-        await self.stage.speak([self.senses.utter(voice, text, seconds)], source)
+        await self.stage.speak([self.senses.utter(voice, marked(text), seconds)], source)
 
     async def pause(self, seconds, source=SOURCE):
         await self.stage.speak([silence(seconds)], source)
@@ -66,7 +87,7 @@ class Home:
         return self.prompt
 
     async def type(self, text, source=SOURCE):
-        self.session.type(source, text)
+        self.session.type(source, marked(text))
         await self.stage.finish()
         return self.prompt
 
@@ -87,5 +108,19 @@ class Home:
         return self.all(m.ReplyEnded)
 
     def rows(self, query):
-        with self.memory.database.read() as db:
-            return [tuple(row) for row in db.exec_driver_sql(query)]
+        return rows(self.memory, query)
+
+    def all_chunks(self, level):
+        return [chunk.text for chunk in self.all(m.ChunkChanged) if chunk.level == level]
+
+    @property
+    def said(self):
+        return self.replies[-1].text
+
+    async def be(self, name):
+        """The operator says who is there."""
+        self.session.vouch(SOURCE, name and self.memory.vouch(name))
+        await self.stage.finish()
+
+    async def at(self, time):
+        self.session.post(m.Dated(datetime.fromisoformat(time)))

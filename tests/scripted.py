@@ -10,6 +10,8 @@ from byname.configs.language import load_language, words
 from byname.models.arrays import RATE, unit
 from byname.models.catalogue import VOICE_THRESHOLDS
 from byname.models.loading import Hearing, Models, Voiceprints
+from byname.models.reader import Act, Reading
+from byname.trainer.markup import parse
 
 WORD = 0.3  # seconds
 LEVELS = 1024
@@ -97,12 +99,16 @@ class Dialog:
     async def prime(self, opening):
         self.prefills.append(opening)
 
+    async def purge(self, opening):
+        self.prefills, self.prompts = [opening], []
+
     async def stream(self, prompt, cache, max_tokens):
         self.prompts.append(prompt)
         self.caches.append(cache)
         if isinstance(self.reply, Exception):
             raise self.reply
-        for piece in [self.reply] if isinstance(self.reply, str) else self.reply:
+        reply = self.reply(prompt) if callable(self.reply) else self.reply
+        for piece in [reply] if isinstance(reply, str) else reply:
             await asyncio.sleep(0)
             yield piece
 
@@ -110,14 +116,39 @@ class Dialog:
 class Embedder:
     """Texts are alike by the words that they share."""
 
-    name = "scripted"
+    def __init__(self, name="scripted"):
+        self.name = name
 
     def embed(self, texts):
         return unit(np.stack([self._embed(text) for text in texts]))
 
     def _embed(self, text):
         said = load_language("en").content_words(text) or words(text) or [text]
-        return sum(direction(word, 384) for word in said)
+        return sum(direction(self.name + word, 384) for word in said)
+
+
+class Reader:
+    """Reads what `marked` has seen as it was marked, and anything else by its form."""
+
+    def read(self, sentence):
+        tells = load_language("en").told(sentence) is not None
+        return READINGS.get(sentence) or Reading(sentence, Act.TELL if tells else Act.ASK, False)
+
+
+READINGS = {}
+
+
+def marked(*sentences):
+    """The plain text of `[act|][private|]sentence`, with spans as in the reader's examples."""
+    plain = []
+    for sentence in sentences:
+        *tags, text = [sentence] if "<|" in sentence else sentence.split("|")
+        if tags or "](" in text:
+            act = next((t for t in tags if t != "private"), "ask" if text[-1] == "?" else "tell")
+            reading = parse(f"{act}|{'private' if 'private' in tags else 'open'}|{text}").reading
+            READINGS[text := reading.sentence] = reading
+        plain.append(text)
+    return " ".join(plain)
 
 
 def scripted_models(*, voiceprints=True):

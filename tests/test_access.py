@@ -1,14 +1,21 @@
 """The access rule, alone and through everything that can reach a prompt or a page."""
 
+import asyncio
+import re
+import tempfile
+from pathlib import Path
+from string import ascii_lowercase
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from byname.memchunks.access import Company
 from byname.memchunks.records import Audience, Basis, Person, Role, Speaker
 from byname.runtime.news import describe, is_for
 from byname.runtime.stage import SOURCE
-from tests.home import flat
+from tests.home import Home, flat, tell
+from tests.scripted import marked
 
 people = st.sampled_from([Person(f"{role}{n}", "Sam", role) for role in Role for n in (1, 2)])
 companies = st.builds(
@@ -141,12 +148,132 @@ async def test_secrecy_holds_past_a_filler_and_though_the_voice_was_missed(home)
     assert "attic" not in await home.say("Bo", "Where is the ladder?")
 
 
-async def test_secrecy_holds_for_a_turn_that_is_digested_late(home):
+def test_secrecy_holds_whichever_turn_is_digested_first(memory):
+    memory.vouch("Bo")
+    memory.add("The ladder is in the attic.", "Ann", at="2026-03-02T09:00", raw=True)
+    memory.add("Keep that a secret, please.", "Ann", at="2026-03-02T08:59")
+    memory.digest()
+    assert memory.recall("ladder", asker="Bo").hits == ()
+    assert memory.recall("ladder", asker="Ann").hits
+
+
+def test_a_turn_is_its_speakers_alone_until_it_is_digested(memory):
+    memory.vouch("Bo")
+    memory.add("The ladder is in the attic.", "Ann", raw=True)
+    assert [bool(memory.recall("ladder", asker=name).hits) for name in ("Ann", "Bo")] == [
+        True,
+        False,
+    ]
+    memory.digest()
+    assert memory.recall("ladder", asker="Bo").hits
+
+
+def test_a_secret_link_guides_nobody_elses_search(memory):
+    tell(memory, "Ann", "private|My [partner](kin) is [Zed](name>partner).")
+    tell(memory, "Bo", "[Zed](person) lives in [Hull](home>Zed).")
+    question = marked("Where does [Ann](person)'s [partner](kin>Ann) [live](home>partner)?")
+    assert "Hull" in memory.recall(question, asker="Ann").hits[0].text
+    assert memory.profile("Zed", asker="Bo").relations == ()
+    assert "partner" not in str(memory.recall(question, asker="Bo").hits)
+
+
+def test_a_he_that_only_a_secret_explains_is_secret_too(memory):
+    memory.vouch("Bo")
+    memory.add(marked("private|I am seeing [Zed](person)."), "Ann", at="2026-03-02T09:00")
+    memory.add(marked("[He](person) plays [golf](hobby>He)."), "Ann", at="2026-03-02T09:03")
+    assert memory.profile("Zed", asker="Ann").facts[-1].value == "golf"
+    assert memory.recall("golf", asker="Bo").hits == ()
+
+
+async def test_asking_what_is_on_does_not_give_a_surprise_away(home):
     home.enrol("Ann", "Bo")
-    digest, home.memory.digester.digest = home.memory.digester.digest, lambda _: []
-    await home.say("Ann", "The ladder is in the attic.")
-    home.memory.digester.digest = digest
-    await home.say("Ann", "Keep that a secret, please.")
+    await home.say("Ann", "private|I'm [fetching the unicycle](plan) tomorrow.")
+    await home.say("Bo", "Hello there, how are you?")
+    assert "unicycle" not in await home.say("Ann", "What am I [doing](plan) tomorrow?")
+    await home.say("Ann", "profile|What do you know about me?")
+    assert "unicycle" not in home.said
+
+
+# Each secret goes in by one path: a fact, a relation, a nickname, a pattern, a reminder.
+SECRETS = [
+    "private|I live in [{}](home).",
+    "private|My [sister](kin) is [{}](name>sister).",
+    "private|People call me [{}](nickname).",
+    "private|I [visited {}](did) today.",
+    "private|My [sister](kin) works at [{}](employer>sister).",
+    "private|The [key](thing) is [under the {}](place>key).",
+    "remind|private|Remind me to [fetch {}](message).",
+    "The ladder is by the {}. Don't tell anyone.",
+]
+EVERYDAY = [secret.replace("private|", "") for secret in SECRETS[:-1]]
+PROBES = [
+    "Where does [{}](person) [live](home>{})?",
+    "change|Where did [{}](person) [live](home>{}) before?",
+    "Who is [{}](person)'s [sister](kin>{})?",
+    "Where does [{}](person)'s [sister](kin>{}) [work](employer>sister)?",
+    "count|How often has [{}](person) [visited](did>{})?",
+    "latest|When did [{}](person) last [visit](did>{})?",
+    "profile|Tell me about [{}](person).",
+    "recap|What did [{}](person) talk about today?",
+    "[Where](place>key) is the [key](thing)?",
+    "Where is the ladder?",
+    "profile|What do you know about me?",
+    "source|Who told you that?",
+    "agenda|Are there any reminders?",
+    "The weather is lovely.",
+]
+NAMES = ("Ann", "Bo", "Cy", "Gus")
+steps = st.tuples(
+    st.sampled_from(NAMES),
+    st.sampled_from(SECRETS + EVERYDAY + PROBES * 2),
+    st.sampled_from(NAMES),
+    st.sampled_from([None, *NAMES, "nobody known"]),  # who is at a second browser
+    st.booleans(),  # whether a night passes first
+)
+
+
+@settings(max_examples=25)
+@given(st.lists(steps, min_size=8, max_size=20))
+def test_no_prompt_or_reply_holds_a_word_that_anyone_present_may_not_hear(story):
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(play(story, Home(Path(folder))))
+
+
+async def play(story, home):
     await home.start()
-    assert "attic" not in await home.say("Bo", "Where is the ladder?")
-    assert "attic" in await home.say("Ann", "Where is the ladder?")
+    home.dialog.reply = lambda prompt: " ".join(re.findall(r"Zq\w+", flat(prompt))) or "Well."
+    home.enrol(*NAMES[:-1])
+    await home.say("Gus", "Hello there, my name is Gus.")
+    told, now = {}, 0
+    try:
+        for number, (speaker, line, named, beside, night) in enumerate(story):
+            # Whoever spoke before has gone by now, so `present` is all who are there.
+            home.session.clock.skip_to(now := now + (86_400 if night else 400))
+            home.session.leave("phone")
+            await home.be(None)
+            home.dialog.prompts.clear()
+            home.dialog.prefills.clear()
+            home.news.clear()
+            if beside:
+                home.session.join("phone")
+                home.session.vouch("phone", home.memory.vouch(beside) if beside in NAMES else None)
+            await home.be(speaker)
+            word = named if line in PROBES else f"Zq{ascii_lowercase[number]}x"
+            await home.type(line.replace("{}", word))
+            await home.type("source|Who told you that?")
+            heard = [
+                *map(flat, home.dialog.prompts + home.dialog.prefills),
+                *map(str, home.replies),
+            ]
+            present = {speaker, beside} - {None}
+            for other in set(re.findall(r"Zq\w+", " ".join(heard))) - {word}:
+                owner, secret = told[other]
+                members = {owner, *present} <= set(NAMES[:-1])
+                asks = owner == speaker and line in PROBES[:-1]
+                allowed = present == {owner} or (members and not secret) or asks
+                assert allowed or (owner == speaker and not secret), (other, number)
+            if line not in PROBES:
+                told[word] = (speaker, line in SECRETS)
+            await asyncio.to_thread(home.memory.digest)
+    finally:
+        await home.stop()

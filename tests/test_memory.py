@@ -1,7 +1,6 @@
 """The store, the facts that it keeps, and the prompt that they reach."""
 
 import asyncio
-import sqlite3
 import stat
 import threading
 from contextlib import closing
@@ -15,27 +14,29 @@ from alembic.migration import MigrationContext
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.material import write_lines
 from byname.configs.settings import load_settings
 from byname.errors import BynameError
-from byname.memchunks import schema, turns
+from byname.memchunks import schema
 from byname.memchunks.chunks import Chunk
-from byname.memchunks.database import Database
-from byname.memchunks.records import Audience, Basis, Speaker, Turn
+from byname.memchunks.database import HEAD, Database
 from byname.memchunks.tokens import clip, count_tokens
 from byname.memory import scratch_memory
+from byname.models.extractor import Extractor
 from byname.processes import messages as m
 from byname.processes.interaction.prompt import OVERHEAD, build_prompt
 from byname.processes.retrieval import process as retrieval
 from byname.runtime.clock import RealClock
 from byname.runtime.stage import SOURCE
+from tests.home import flat, rows, scripted_memory, tell
 
 RULES = load_settings().agent
 
 
 def test_the_migrations_build_the_schema_in_a_folder_that_only_its_owner_reads(data_folder):
     with closing(Database(data_folder)) as database, database.read() as db:
-        options = {"include_name": lambda name, *_: not str(name).startswith("fact_words")}
-        assert compare_metadata(MigrationContext.configure(db, opts=options), schema.metadata) == []
+        assert MigrationContext.configure(db).get_current_revision() == HEAD
+        assert compare_metadata(MigrationContext.configure(db), schema.metadata) == []
         assert all(
             stat.S_IMODE(p.stat().st_mode) & 0o077 == 0
             for p in (data_folder, *data_folder.iterdir())
@@ -60,7 +61,7 @@ async def test_only_statements_become_facts_and_each_only_once(home):
         "Thank you very much.",
     ):
         await home.say("Ann", text, 1.5)
-    assert home.rows("SELECT text FROM facts") == [("I like tea.",)]
+    assert [fact.text for fact in home.memory.profile("Ann").facts] == ["I like tea."]
     assert len(home.rows("SELECT * FROM turns")) == 5
 
 
@@ -93,16 +94,13 @@ async def test_with_ten_thousand_facts_and_two_hundred_turns_the_prompt_keeps_it
     home,
 ):
     ann = home.memory.vouch("Ann")
-    texts = [f"I keep item{n} in box{n}." for n in range(10_000)]
-    vectors = home.memory.embedder.embed(texts)
-    with home.memory.database.write() as db:
-        turns.add_turn(db, Turn("old", Speaker(ann, Basis.OPERATOR), "...", datetime.now(UTC)))
-        fact = {"turn_id": "old", "speaker_id": ann.id, "about_speaker": True, "at": 0}
-        fact |= {"audience": Audience.HOUSEHOLD, "embedder": "scripted"}
-        rows = [
-            fact | {"text": t, "vector": v.tobytes()} for t, v in zip(texts, vectors, strict=True)
-        ]
-        db.execute(schema.facts.insert(), rows)
+    # Ten to a turn, which keeps the test quick.
+    texts = [
+        " ".join(f"I keep item{n} in box{n}." for n in range(t, 10_000, 1000)) for t in range(1000)
+    ]
+    lines = [{"speaker": "Ann", "text": text, "at": "2020-01-01"} for text in texts]
+    home.memory.import_files(write_lines(home.folder / "many.jsonl", lines))
+    assert home.rows("SELECT count(*) FROM facts") == [(10_000,)]
     home.dialog.reply = "Here."
     home.session.vouch(SOURCE, ann)
     for n in range(200):
@@ -153,27 +151,28 @@ async def until(condition, home):
             await home.stage.beat()
 
 
-async def test_a_blocked_extractor_delays_no_reply_and_its_turn_is_already_on_disk(home):
+async def test_a_blocked_extractor_delays_no_reply_and_locks_nobody_out(home, tmp_path):
     await home.start(clock=RealClock)
     home.dialog.reply = "Yes."
-    home.memory.digester.digest = blocked = Blocked(home.memory.digester.digest)
-    for count, text in enumerate(("I live in Leeds.", "Are you there?"), 1):
+    blocked = Blocked(lambda *_: '{"spans": []}')
+    home.memory.store.extractor = Extractor(blocked)
+    for count, text in enumerate(("I live in Leeds.", "Where do I live?"), 1):
         home.session.type(SOURCE, text)
-        await until(lambda count=count: len(home.replies) == count, home)
-    with closing(sqlite3.connect(home.memory.database.path)) as another:
-        assert another.execute("SELECT count(*) FROM turns WHERE audience IS NULL").fetchone() == (
-            2,
-        )
-    assert blocked.threads
+        await until(lambda count=count: len(home.replies) == count and blocked.threads, home)
+    assert "Remembered: You live in Leeds." in home.prompt
+    with scripted_memory(home.folder) as another, (tmp_path / "out").open("w") as out:
+        another.add("My bike is green.", "Bo")
+        another.export(out)
+        assert rows(another, "SELECT count(*) FROM turns WHERE audience IS NULL") == [(2,)]
     assert threading.main_thread() not in blocked.threads
     blocked.released.set()
     await home.session.settled()
-    assert home.rows("SELECT text FROM facts") == [("I live in Leeds.",)]
+    assert ("I live in Leeds.",) in home.rows("SELECT text FROM facts")
 
 
 async def test_a_blocked_search_meets_its_deadline_and_the_reply_goes_without_it(home, monkeypatch):
     monkeypatch.setattr(retrieval, "RECALL_DEADLINE", 0.05)
-    home.memory.search.embed = blocked = Blocked(home.memory.search.embed)
+    home.memory.store.search.embed = blocked = Blocked(home.memory.store.search.embed)
     await home.type("Where is my bike?")
     assert [reply.text for reply in home.replies] == ["All right then."]
     assert "too slow" in home.all(m.Notice)[0].text
@@ -181,16 +180,16 @@ async def test_a_blocked_search_meets_its_deadline_and_the_reply_goes_without_it
     blocked.released.set()
 
 
-async def test_a_turn_that_a_crash_left_undigested_is_digested_at_the_next_start(home):
-    speaker = Speaker(home.memory.vouch("Ann"), Basis.OPERATOR)
-    await home.session.settled()
-    with home.memory.database.write() as db:
-        turns.add_turn(db, Turn("old", speaker, "I live in Leeds.", datetime.now(UTC)))
-    await home.start()
-    await home.session.settled()
-    facts = home.rows("SELECT id, text FROM facts")
-    home.memory.digester.digest("old")
-    assert facts == home.rows("SELECT id, text FROM facts") == [(1, "I live in Leeds.")]
+async def test_the_model_may_search_once_for_itself(home):
+    tell(home.memory, "Ann", "The ladder is in the attic.")
+    await home.be("Ann")
+    home.dialog.reply = lambda p: ["SEA", "RCH: ladder"] if len(home.dialog.prompts) < 2 else "Up."
+    prompt = await home.type("How can one reach the gutter?")
+    assert ["attic" in flat(one).rpartition("It is")[2] for one in home.dialog.prompts] == [
+        False,
+        True,
+    ]
+    assert (prompt.endswith("gutter?"), home.said) == (True, "Up.")
 
 
 async def test_a_scratch_copy_can_be_as_the_memory_was_before_a_session(home):
@@ -200,7 +199,10 @@ async def test_a_scratch_copy_can_be_as_the_memory_was_before_a_session(home):
     home.session.post(m.Dated(later + timedelta(seconds=1)))
     await home.say("Ann", "I like green tea. I like coffee.")
     await home.say("Bo", "Hello there, my name is Bo.")
-    with scratch_memory(load_settings(), home.folder, later) as copy, copy.database.read() as db:
+    with (
+        scratch_memory(load_settings(), home.folder, later) as copy,
+        copy.store.database.read() as db,
+    ):
         assert db.scalars(sa.select(schema.facts.c.text)).all() == ["I like green tea."]
         assert [person.name for person in copy.people()] == ["Ann"]
-    assert len(home.rows("SELECT * FROM facts")) == 2
+    assert len(home.memory.profile("Ann").facts) == 2

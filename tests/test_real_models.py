@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks.material import index, load, say, silence
-from byname.configs.language import load_language, words
+from byname.configs.language import words
 from byname.configs.settings import load_settings
-from byname.memchunks.records import Audience
 from byname.memchunks.tokens import count_tokens
 from byname.memory import Memory
 from byname.models.arrays import RATE
@@ -14,7 +13,6 @@ from byname.models.dialog import Message
 from byname.models.mel import log_mel
 from byname.models.recogniser import starts_over
 from byname.processes import messages as m
-from byname.processes.management.privacy import Classifier
 from byname.runtime.agent import Agent
 from byname.runtime.audio import OUTPUT_RATE, resample
 from byname.runtime.echo import EchoCanceller
@@ -26,7 +24,7 @@ pytestmark = pytest.mark.models
 @pytest.fixture
 def restart(home, models):
     settings = load_settings()
-    return lambda: home.start(agent=Agent(settings, models, Memory(settings)))
+    return lambda: home.start(agent=Agent(settings, models, Memory(config=settings)))
 
 
 async def speak(home, audio):
@@ -76,19 +74,6 @@ async def test_the_dialog_model_answers_and_the_token_estimate_errs_high(models)
     ]
     assert "Paris" in "".join(pieces)
     assert count_tokens("".join(pieces)) >= len(pieces)
-
-
-@pytest.mark.parametrize(
-    ("text", "audience"),
-    [
-        ("I was told that I need a new hip.", Audience.PRIVATE),
-        ("I can't afford the car payments.", Audience.PRIVATE),
-        ("My favourite food is curry.", Audience.HOUSEHOLD),
-        ("My dog is called Biscuit.", Audience.HOUSEHOLD),
-    ],
-)
-def test_privacy_is_judged_by_meaning(embedder, text, audience):
-    assert Classifier(embedder, load_language("en")).by_meaning([text]) is audience
 
 
 async def test_silence_a_fan_and_music_make_no_turn_but_a_real_thank_you_does(home, restart):

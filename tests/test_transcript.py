@@ -6,7 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from byname.errors import BynameError
-from byname.runtime.transcript import Line, read_transcript
+from byname.memchunks.formats.lines import Line
+from byname.memchunks.formats.transcript import read_transcript
 
 NINE = datetime(2026, 3, 2, 9, tzinfo=UTC)
 CLEAN = '{"speaker": "Zoë", "text": "Hello", "at": "2026-03-02T09:00:00+00:00", "id": 1}\n'
@@ -69,7 +70,7 @@ def test_lines_are_put_in_order_and_moved_to_the_start_given(read):
     assert lines == [
         Line("Zoë", "Hello", start),
         Line("Zoë", "Later", two_hours),
-        Line(None, "Next", two_hours),
+        Line(None, "Next", two_hours + timedelta(milliseconds=1)),
     ]
 
 

@@ -215,7 +215,7 @@ async def test_a_dialog_model_that_fails_is_reported_and_the_turn_is_kept(home):
 
 
 async def test_a_turn_that_cannot_be_written_is_not_acknowledged(home):
-    with home.memory.database.write() as db:
+    with home.memory.store.database.write() as db:
         db.exec_driver_sql(
             "CREATE TRIGGER full BEFORE INSERT ON turns BEGIN SELECT RAISE(ABORT, 'full'); END"
         )

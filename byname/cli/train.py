@@ -25,7 +25,7 @@ HELD_BACK = 12  # one example in this many
 def reader(
     out: Annotated[Path, Argument(help="A new folder, to name as `models.reader`.")],
     examples: Annotated[list[Path] | None, Option(help="In place of the shipped ones.")] = None,
-    epochs: Annotated[int, Option(min=1)] = 16,
+    epochs: Annotated[int, Option(min=1)] = 14,
     seed: int = 0,
 ) -> None:
     """Train the reader, and score it on examples that are held back."""

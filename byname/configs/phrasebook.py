@@ -63,6 +63,7 @@ class Search(Section):
     stemmer: str
     irregular: Phrases
     light: Words
+    tallying: Words
     negations: Words
     asks_when: Phrases
     foretells: Words
@@ -74,7 +75,12 @@ class Claims(Section):
     unspecific: Words
     unchanging: Words
     possessives: Words
+    oneself: str
     own: str
+    doers: Words
+    calling: Words
+    articles: Words
+    erasing: Words
     speaker: Words
     pronouns: Words
     honorifics: Words

@@ -81,12 +81,18 @@ def lines(chosen: Sequence[Statement], found: Found, wording: Wording) -> list[L
     return said if relation.casefold() in said[0].text.casefold() else [line, *said]
 
 
-def namesakes(found: Found, chosen: Sequence[Statement]) -> list[Node]:
-    """Those whom a bare name could mean, where the answer would differ between them."""
-    whom = found.query.whom
-    if not whom or len(whom) > 1 or whom[0].relation or found.query.act is Act.TELL:
-        return []
-    told = [fact for one in chosen for fact in one.facts if fact.predicate != "kin"]
+def shared_name(found: Found) -> str:
+    """The bare name that a question asks about, if more than one person has it."""
+    whom = found.query.whom or ()
+    bare = len(whom) == 1 and not whom[0].relation and found.query.act is not Act.TELL
+    named = [node for node in found.focus.nodes if node.names]
+    return whom[0].name if bare and len(named) > 1 else ""
+
+
+def namesakes(found: Found) -> list[Node]:
+    """Those who share the name, where the answer would differ between them."""
+    near = (fact for find in found.finds[:MOST] if find.bm25 for fact in find.facts)
+    told = [f for f in found.answers or near if f.predicate != "kin" and f.until is None]
     answers = {
         frozenset(fact.first for fact in told if is_about(fact, node.mentions)): node
         for node in found.focus.nodes

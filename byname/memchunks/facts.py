@@ -59,6 +59,26 @@ def of_turns(db: sa.Connection, ids: Iterable[str]) -> dict[str, list[Fact]]:
     return found
 
 
+def successors(db: sa.Connection, outdated: Fact, scope: Scope) -> list[Fact]:
+    """The latest telling of what holds in its slot now, if the scope allows that one."""
+    same = facts.alias()
+    which = sa.select(same.c.slot).where(same.c.id == outdated.id).scalar_subquery()
+    replacing = sa.select(same.c.subject).where(
+        same.c.speaker_id == outdated.owner, same.c.slot == which, same.c.replaces == outdated.first
+    )
+    return load(
+        db,
+        facts.c.speaker_id == outdated.owner,
+        facts.c.slot == which,
+        (facts.c.subject == outdated.subject) | facts.c.subject.in_(replacing),
+        facts.c.until.is_(None),
+        facts.c.at >= outdated.until,
+        scope=scope,
+        order=(facts.c.at.desc(), facts.c.holds.desc()),
+        most=1,
+    )
+
+
 def sources(db: sa.Connection, scope: Scope, firsts: Iterable[int]) -> dict[int, list[str]]:
     """The turns that tell each of these facts, by the ids that users see."""
     shown = sa.select(facts.c.first, sa.func.coalesce(turns.c.label, turns.c.id))

@@ -191,8 +191,8 @@ class Graph:
             for head in _nodes(self._meant(link.owner, parsed(link.subject))):
                 if link.predicate == "kin":
                     self._connect(head, link)
-                else:
-                    self._name(head, link.name)
+                elif not (head.person and any(one.person for one in self._exactly(link.name))):
+                    self._name(head, link.name)  # only the operator makes two people one
         for link in told:
             mention = parsed(link.subject)
             for path in self._meant(link.owner, mention):
@@ -212,7 +212,7 @@ class Graph:
 
     def _may_be(self, node: Node, link: Link, *, whole: bool) -> bool:
         """Whether this is the one who is being introduced, and no mere namesake."""
-        if whole and link.name.casefold() in map(str.casefold, node.names):
+        if whole and node in self._exactly(link.name):
             return True
         itself = not link.subject and node is self._speakers.get(link.owner)
         if node.person is None or itself or self._relation(link).kind == "pet":
@@ -275,6 +275,9 @@ class Graph:
         kind = relation_of(mention[-1].relation, self._language).kind
         heads = _nodes(self._meant(owner, mention[:-1]))
         return max(self._endings.get((head, kind), 0) for head in heads)
+
+    def _exactly(self, name: str) -> list[Node]:
+        return [n for n in self.called(name) if name.casefold() in map(str.casefold, n.names)]
 
     def _name(self, node: Node, name: str) -> Node:
         if name not in node.names:

@@ -1,11 +1,13 @@
 """A question to the memory, and whom it is about."""
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from byname.configs.language import Language, first_name, words
 from byname.memchunks.graph import Graph, Node, Path
-from byname.memchunks.mentions import Mention, name_words
+from byname.memchunks.mentions import Mention, name_words, relation_of
 from byname.memchunks.records import Fact
 from byname.memchunks.terms import stems, terms
 from byname.memchunks.times import When
@@ -32,6 +34,7 @@ class Focus:
     unknown: frozenset[str] = frozenset()  # the terms for someone whom the graph does not have
     names: frozenset[str] = frozenset()  # as terms
     mentions: dict[tuple[str, str], float] = field(default_factory=dict)
+    named: Sequence[Node] = ()  # the stored people in the query, whoever it is about
     asker: str | None = None
     relation: frozenset[str] = frozenset()  # the terms for what they are to the asker
 
@@ -59,19 +62,24 @@ def is_about(fact: Fact, mentions: dict[tuple[str, str], float]) -> bool:
 def focus_of(query: Query, graph: Graph, asker: str | None, language: Language) -> Focus:
     """The operator is nobody, so their "my" narrows nothing."""
     whom, paths = query.whom, []
+    named = _named_in(query.text, graph, language)
     if whom is not None and (asker or (whom and not whom[0].relation)):
         paths = graph.resolve(asker or "", whom)
-    if not whom or not paths:
-        paths += map(Path, _named_in(query.text, graph, language))
+        if whom and not paths and relation_of(whom[-1].relation, language).kind == "pet":
+            # "Has Jo any pets?" is about Jo, whatever the graph makes of them.
+            paths = graph.resolve(asker or "", whom[:-1])
     if whom and not paths and asker:
         last = whom[-1].name or whom[-1].relation
-        return Focus(unknown=frozenset(stems(name_words(last, language), language)))
+        return Focus(unknown=frozenset(stems(name_words(last, language), language)), named=named)
+    if not whom or not paths:
+        paths += map(Path, named)
     names = {_calling(name, language) for path in paths for name in path.node.names}
     return Focus(
         tuple(paths),
         names=frozenset(term for name in names for term in terms(name, language)[-1:]),
         mentions={said: since for path in paths for said, since in path.node.mentions.items()},
         asker=asker,
+        named=named,
         relation=frozenset(terms(whom[0].relation if whom and len(whom) == 1 else "", language)),
     )
 
@@ -84,5 +92,29 @@ def _calling(name: str, language: Language) -> str:
 def _named_in(text: str, graph: Graph, language: Language) -> list[Node]:
     """Stored people whom the text names, wherever the reader has not noticed them."""
     said = dict.fromkeys(language.content_words(text))
-    near = (node for word in said for node in graph.called(word) if node.person)
+    near = dict.fromkeys(node for word in said for node in graph.called(word) if node.person)
     return [node for node in near if any(first_name(name) in said for name in node.names)]
+
+
+def by_name(query: Query, focus: Focus) -> Query:
+    """ "Where does my sister work?" as "Where does Jo work?", which is how the answer was told."""
+    names = {node.names[0] for node in focus.nodes if node.names}
+    if len(names) != 1 or query.naming is None or query.predicate == "kin":
+        return query
+    (start, end), name = query.naming, names.pop()
+    return replace(query, text=query.text[:start] + name + query.text[end:], naming=None)
+
+
+def as_told(query: Query, focus: Focus, language: Language) -> str:
+    """Someone who talks to the agent has said "I" and "my", where a question has their name."""
+    speaking = [n for n in {*focus.named, *focus.nodes} if n.person and n.person.id != focus.asker]
+    if len(speaking) != 1:
+        return query.text
+    names = {form for name in speaking[0].names for form in (name, name.split()[0])}
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    claims = language.claims
+    return re.sub(
+        rf"(?i)\b(?:{longest_first})(['’]s)?\b",
+        lambda name: claims.own if name[1] else claims.oneself,
+        query.text,
+    )

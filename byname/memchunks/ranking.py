@@ -18,22 +18,22 @@ from byname.models.arrays import Vector
 
 # Fitted by `python -m benchmarks.locomo --fit`, on its first two conversations.
 WEIGHTS = {
-    "bm25": 1.41,
-    "cosine": 4.11,
-    "speaker": 2.58,
-    "period": 6.57,
-    "dated": 1.97,  # the turn names a day, and the query asks when
-    "nearby terms": 3.78,
-    "previous bm25": 1.08,
-    "answers": 2.0,  # the cosine of the question before it
-    "episode cosine": 5.6,
-    "episode terms": 0.9,
-    "early": 1.08,  # news comes first in a dialog
-    "length": 0.2,
-    "asks": -0.45,
+    "bm25": 1.42,
+    "cosine": 3.88,
+    "speaker": 2.62,
+    "period": 5.84,
+    "dated": 2.19,  # the turn names a day, and the query asks when
+    "nearby terms": 3.41,
+    "previous bm25": 0.84,
+    "answers": 1.91,  # the cosine of the question before it
+    "episode cosine": 6.07,
+    "episode terms": 0.77,
+    "early": 1.15,  # news comes first in a dialog
+    "length": 0.21,
+    "asks": -0.49,
 }
-CHAT = -3.0
-FAR_BEHIND = 14.0  # the best score, past which a turn is no hit
+CHAT = -1.0
+FAR_BEHIND = 9.0  # the best score, past which a turn is no hit
 NEWER = 1e-10  # for each second, which only settles ties
 
 ALL_UP_TO = 1000  # turns; past this, a rough score picks the candidates
@@ -79,9 +79,8 @@ def rank(db: sa.Connection, index: Index, probe: Probe, visible: Mask, most: int
     for number, bonus in probe.favoured.items():
         if number < index.size and visible[number]:
             scores[numbers.searchsorted(number)] += bonus
-    evidence = (substance == Substance.TELLS) | ((substance == Substance.CHAT) & (bm25 > 0))
     order = np.argsort(-scores)
-    order = order[evidence[order]]
+    order = order[substance[order] > Substance.NONE]
     order = order[scores[order] >= scores[order[:1]] - FAR_BEHIND]
     # The same words from the same person have the same cosine, and count once unless dated.
     dated = (index.columns["traits"][numbers] & Trait.DATED.value) > 0

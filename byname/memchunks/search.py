@@ -20,7 +20,7 @@ from byname.memchunks.database import Database
 from byname.memchunks.graph import Graph, links
 from byname.memchunks.index import Index
 from byname.memchunks.indexer import Indexer
-from byname.memchunks.queries import Focus, Query, focus_of
+from byname.memchunks.queries import Focus, Query, as_told, by_name, focus_of
 from byname.memchunks.ranking import Probe, rank
 from byname.memchunks.records import Fact, Person, StoredTurn, Substance
 from byname.memchunks.terms import terms, topic_terms
@@ -32,9 +32,11 @@ from byname.models.reader import OF_A_THING, Act
 # A fact with one of these predicates answers a question for it, however either is worded.
 DECISIVE = {*SINGLE, "allergy", "condition", "medicine", "diet", "speaks", "nickname"}
 # What a turn's facts add to its score.
-ANSWERS, ABOUT_THEM, SAME_KIND, OUTDATED = 12.0, 6.0, 1.0, -4.0
+ANSWERS, ABOUT_THEM, SAME_KIND = 10.0, 6.0, 0.5
+DENIED, OUTDATED = 0.8, 0.3  # the share of that for a fact that says no, or has been replaced
 MOST_FACTS = 100  # of each sort, the newest
 FAINTEST = 0.22  # the cosine under which a turn that shares no term is no evidence at all
+SUCCEEDED = 3  # of the best finds
 GRAPHS = 8  # kept, for as many scopes
 
 _TURNS = turns.SELECT.where(schema.turns.c.number.in_(sa.bindparam("numbers", expanding=True)))
@@ -68,7 +70,7 @@ class Search:
         self._index = Index()
         self._graphs: dict[Scope, Graph] = {}
         self._revision = self._links = self.retractions = -1
-        self._has_facts = False
+        self.has_facts = False
         self._aliases: dict[str, list[str]] = {}
         self.people: dict[str, Person] = {}
 
@@ -95,31 +97,27 @@ class Search:
         if scope not in self._graphs:
             owners = self.people if scope.allowed is None else {o for o, _ in scope.allowed}
             known = (person for person in self.people.values() if person.id in owners)
-            told = links(db, scope) if self._has_facts else []
+            told = links(db, scope) if self.has_facts else []
             self._graphs = dict(list(self._graphs.items())[1 - GRAPHS :])
             self._graphs[scope] = Graph(known, self._aliases, told, self._language)
         return self._graphs[scope]
 
-    def find(
-        self, query: Query, vector: Vector, scope: Scope, asker: str | None, most: int
-    ) -> Found:
-        """`vector` is that of the query's text."""
-        if query.naming and query.whom and query.text[slice(*query.naming)] != query.whom[0].name:
-            with self.reading() as db:
-                focus = focus_of(query, self.graph(db, scope), asker, self._language)
-            if (renamed := _by_name(query, focus)) is not query:
-                query, vector = renamed, self.embed(renamed.text)
+    def find(self, query: Query, scope: Scope, asker: str | None, most: int) -> Found:
         with self.reading() as db:
-            focus = focus_of(query, self.graph(db, scope), asker, self._language)
+            graph = self.graph(db, scope)
+        focus = focus_of(query, graph, asker, self._language)
+        query = by_name(query, focus)
+        vector = self.embed(as_told(query, focus, self._language))
+        with self.reading() as db:
             answers, favoured = self._consult_facts(db, query, focus, scope)
             probe = self.probe(query, vector, focus, favoured)
             ranked = rank(db, self._index, probe, self._index.visible(scope), most)
             if not (favoured or query.period or any(r.bm25 or r.cosine > FAINTEST for r in ranked)):
                 ranked = []
             scores = {one.number: (one.cosine, one.bm25) for one in ranked}
-            found = self._load(db, _with_bridges(list(scores), query, focus)[:most])
-            told = facts.of_turns(db, (turn.id for turn in found if turn.digested))
-        finds = [Find(turn, told[turn.id], *scores.get(turn.number, (0, 0))) for turn in found]
+            finds = self._finds(db, _with_bridges(list(scores), query, focus)[:most], scores)
+            if query.act is not Act.CHANGE:
+                finds = list(self._with_successors(db, finds, scope))[:most]
         return Found(query, vector, focus, frozenset(probe.terms), answers, finds)
 
     def probe(
@@ -127,11 +125,16 @@ class Search:
     ) -> Probe:
         text = without_times(query.text, self._language) if query.period else query.text
         said = set(terms(text, self._language))
-        names = {t for node in focus.nodes for n in node.names for t in terms(n, self._language)}
+        names = {
+            t
+            for node in (*focus.nodes, *focus.named)
+            for n in node.names
+            for t in terms(n, self._language)
+        }
         return Probe(
             vector,
             said - names or said,
-            focus.speakers,
+            focus.speakers or {node.person.id for node in focus.named if node.person},
             focus.names,
             query.period,
             bool(self._asks_when.search(query.text)),
@@ -170,7 +173,7 @@ class Search:
         if counters.retractions != self.retractions:
             self._index = Index()
         self._index.follow(db, counters.revision)
-        self._has_facts = bool(db.scalar(sa.select(sa.exists().select_from(schema.facts))))
+        self.has_facts = bool(db.scalar(sa.select(sa.exists().select_from(schema.facts))))
         if counters.links != self._links:
             self.people = {person.id: person for person in people.everyone(db)}
             self._aliases, self._graphs = people.aliases(db), {}
@@ -181,7 +184,7 @@ class Search:
         self, db: sa.Connection, query: Query, focus: Focus, scope: Scope
     ) -> tuple[list[Fact], dict[int, float]]:
         """The facts that answer outright, and what facts add to each turn's score."""
-        if not self._has_facts or query.act in (Act.TELL, Act.CHAT):
+        if not self.has_facts or query.act in (Act.TELL, Act.CHAT):
             return [], {}
         table, answers = schema.facts, []
         favoured = {
@@ -197,12 +200,13 @@ class Search:
 
         def favour(some: Iterable[Fact], bonus: float) -> None:
             for fact in some:
-                past = fact.until is not None or not fact.holds
-                worth = bonus + OUTDATED * (past and query.act is not Act.CHANGE)
+                past = fact.until is not None and query.act is not Act.CHANGE
+                worth = bonus * (OUTDATED if past else 1 if fact.holds else DENIED)
                 favoured[fact.number] = max(worth, favoured.get(fact.number, worth))
 
         if spoken_of := [mention for mention in focus.mentions if mention[1]]:
-            favour(newest(spoken_of), ABOUT_THEM)
+            # Someone who talks to the agent has their own words, which `speaker` weighs.
+            favour(newest(spoken_of), SAME_KIND if focus.speakers else ABOUT_THEM)
         if query.predicate and query.predicate != "kin" and not focus.unknown:
             anyone = [(owner, "") for owner in self.people]
             focus = focus if focus.paths else Focus(mentions=dict.fromkeys(anyone, 0))
@@ -253,19 +257,33 @@ class Search:
                     fact = replace(fact, until=later.at.timestamp())
             yield fact
 
+    def _finds(
+        self, db: sa.Connection, numbers: list[int], scores: dict[int, tuple[float, float]]
+    ) -> list[Find]:
+        found = self._load(db, numbers)
+        told = facts.of_turns(db, (turn.id for turn in found if self.has_facts))
+        return [Find(turn, told[turn.id], *scores.get(turn.number, (0, 0))) for turn in found]
+
+    def _with_successors(
+        self, db: sa.Connection, finds: list[Find], scope: Scope
+    ) -> Iterable[Find]:
+        """What has replaced one of the best finds goes before it, however it is worded."""
+        ordered: dict[int, Find] = {}
+        for find in finds:
+            outdated = [fact for fact in find.facts if fact.until is not None]
+            if len(ordered) < SUCCEEDED and outdated and len(outdated) == len(find.facts):
+                numbers = [fact.number for fact in facts.successors(db, outdated[0], scope)]
+                for newer in self._finds(
+                    db, numbers, dict.fromkeys(numbers, (find.cosine, find.bm25))
+                ):
+                    ordered.setdefault(newer.turn.number, newer)
+            ordered.setdefault(find.turn.number, find)
+        return ordered.values()
+
     def _load(self, db: sa.Connection, numbers: list[int]) -> list[StoredTurn]:
         rows = (db.execute(_TURNS, {"numbers": some}) for some in turns.batches(numbers))
         found = {row.number: turns.from_row(row) for some in rows for row in some}
         return [found[number] for number in numbers if number in found]
-
-
-def _by_name(query: Query, focus: Focus) -> Query:
-    """ "Where does my sister work?" as "Where does Jo work?", which is how the answer was told."""
-    names = {node.names[0] for node in focus.nodes if node.names}
-    if len(names) != 1 or query.naming is None or query.predicate == "kin":
-        return query
-    (start, end), name = query.naming, names.pop()
-    return replace(query, text=query.text[:start] + name + query.text[end:], naming=None)
 
 
 def _with_bridges(best: list[int], query: Query, focus: Focus) -> list[int]:

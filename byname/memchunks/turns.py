@@ -80,8 +80,8 @@ SELECT = sa.select(
 
 def load(db: sa.Connection, *conditions: Condition, newest: int | None = None) -> list[StoredTurn]:
     """In order of arrival, or the newest few, newest first."""
-    order = (turns.c.at.desc(), turns.c.number.desc()) if newest else (turns.c.number,)
-    return list(map(from_row, db.execute(SELECT.where(*conditions).order_by(*order).limit(newest))))
+    order = turns.c.number.desc() if newest else turns.c.number
+    return list(map(from_row, db.execute(SELECT.where(*conditions).order_by(order).limit(newest))))
 
 
 def by_id(db: sa.Connection, ids: Iterable[str]) -> list[StoredTurn]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from byname.models.reader import Act, Reading, Span
-from byname.trainer.markup import Example
+from byname.trainer.markup import Example, parse
 
 NAMES = ("name", "person", "nickname")
 # Any value of one of these fits in another's place, and leaves the audience as it was.
@@ -17,6 +17,19 @@ ALIKE = {"likes": ["likes", "dislikes", "allergy"], "dislikes": ["likes", "disli
 ALIKE |= {"allergy": ["allergy", "allergy", "likes"], "home": ["home", "origin"]}
 FIXED = re.compile(r"(?i)i|me|he|she|him|her|his|they|their|we|job|work|car|.*(ed|ing)")
 OPENERS = ("Oh, ", "Well, ", "So ", "Okay, ", "By the way, ", "Um, ", "Actually, ", "Robin, ")
+# The words in these are swapped for others, like any.
+ONE_STEP_MORE = ("[boss](kin)'s [sister](kin>boss)",)
+UNNAMED = ("my [boss](kin)'s [sister](kin>boss)", "[Bo](person)'s [sister](kin>Bo)")
+INTRODUCED = (
+    "my [sister](kin) [Jo](name>sister)",
+    "[Bo](person)'s [sister](kin>Bo) [Jo](name>sister)",
+)
+IN_PASSING = (
+    "[Jo](name>sister), my [sister](kin),",
+    "my [sister](kin), [Jo](name>sister),",
+    "[Jo](name>sister), [Bo](person)'s [sister](kin>Bo),",
+    "[Bo](person)'s [sister](kin>Bo), [Jo](name>sister),",
+)
 JOINS = (" and ", ", and ", ", but ", ", ")
 
 
@@ -35,8 +48,12 @@ class Variations:
         reading, roll = example.reading, self._chance.random
         if example.whole and reading.act is Act.TELL and roll() < 0.12:
             reading = self._joined(reading, self._chance.choice(self._tellings))
+        if reading.spans and roll() < 0.3:
+            reading = self._elaborated(reading, self._chance.randrange(len(reading.spans)))
         for index, span in enumerate(reading.spans):
-            if (pool := _pool(reading, span)) and roll() < (0.8 if pool == "name" else 0.4):
+            if (pool := _pool(reading, span)) and roll() < (
+                0.85 if pool in ("name", "kin") else 0.4
+            ):
                 # It is the sentence that makes peanuts an allergy or Leeds a home, not the word.
                 pool = self._chance.choice(ALIKE.get(pool, [pool]))
                 reading = _swapped(reading, index, self._another(pool))
@@ -48,6 +65,24 @@ class Variations:
         elif bare == reading.sentence and ending < 0.6:
             reading = replace(reading, sentence=bare + ("?" if reading.act is Act.ASK else "."))
         return replace(example, reading=reading)
+
+    def _elaborated(self, reading: Reading, index: int) -> Reading:
+        """A name becomes "Jo, my sister," or "my sister's boss", and a relation gains a step."""
+        span = reading.spans[index]
+        after = reading.sentence[span.start + len(span.text) :]
+        forms: tuple[str, ...]
+        if _pool(reading, span) == "kin":
+            forms = ONE_STEP_MORE if reading.sentence[: span.start].lower().endswith("my ") else ()
+        elif span.label == "person" and _pool(reading, span):
+            named = INTRODUCED + IN_PASSING * (after[:1] in " .")
+            forms = named if reading.act is Act.TELL else UNNAMED
+        else:
+            forms = ()
+        if not forms:
+            return reading
+        form = self._chance.choice(forms)
+        marked = form.removesuffix(",") if after[:1] == "." else form
+        return _spliced(reading, index, parse(f"tell|open|{marked}").reading)
 
     def _another(self, pool: str) -> str:
         one, other = self._chance.choices(self._pools[pool], k=2)
@@ -74,7 +109,9 @@ def _pool(reading: Reading, span: Span) -> str | None:
     if span.label in NAMES:
         return "name"
     if span.label == "kin":
-        return None if span.text.endswith("s") or span.text.istitle() else "kin"
+        plural = span.text.endswith("s") and not span.text.endswith("ss")
+        verb = span.text.startswith(("work", "report", "marr"))
+        return None if plural or verb or span.text.istitle() or reading.private else "kin"
     if reading.act not in (Act.TELL, Act.REMIND, Act.FORGET):
         return None
     if span.label in LOOSE_VALUES:
@@ -83,13 +120,37 @@ def _pool(reading: Reading, span: Span) -> str | None:
 
 
 def _swapped(reading: Reading, index: int, text: str) -> Reading:
+    old = reading.spans[index]
+    return _rewritten(reading, index, text, [replace(old, text=text)], reading.spans)
+
+
+def _spliced(reading: Reading, index: int, phrase: Reading) -> Reading:
+    """What belonged to the span now belongs to the phrase's "sister"."""
+    old = reading.spans[index]
+    main = index + next(n for n, span in enumerate(phrase.spans) if span.text == "sister")
+    added = len(phrase.spans) - 1
+
+    def moved(head: int | None) -> int | None:
+        return head if head is None or head < index else main if head == index else head + added
+
+    new = [
+        replace(s, start=old.start + s.start, head=None if s.head is None else index + s.head)
+        for s in phrase.spans
+    ]
+    rest = [replace(span, head=moved(span.head)) for span in reading.spans]
+    return _rewritten(reading, index, phrase.sentence, new, rest)
+
+
+def _rewritten(
+    reading: Reading, index: int, text: str, new: Sequence[Span], rest: Sequence[Span]
+) -> Reading:
     old, sentence = reading.spans[index], reading.sentence
     growth = len(text) - len(old.text)
-    later = (replace(span, start=span.start + growth) for span in reading.spans[index + 1 :])
+    later = (replace(span, start=span.start + growth) for span in rest[index + 1 :])
     return replace(
         reading,
         sentence=sentence[: old.start] + text + sentence[old.start + len(old.text) :],
-        spans=(*reading.spans[:index], replace(old, text=text), *later),
+        spans=(*rest[:index], *new, *later),
     )
 
 

@@ -30,12 +30,14 @@ def read_captions(path: Path, person: str | None) -> list[Line]:
     last = zero
     for offset, rows in _cues(path):
         at = zero + offset
-        for place, (number, raw) in enumerate(rows):
+        within = False  # a cue, whose later rows are the same speaker's
+        for number, raw in rows:
             with located(path, f"line {number}"):
                 for speaker, text, new in _parts(raw):
                     before = lines[-1] if lines else None
                     same = before and not new and speaker in (None, before.speaker)
-                    if same and before and (place or _runs_on(before.text, at - last)):
+                    joins, within = within or _runs_on(before, at - last), True
+                    if same and before and joins:
                         speaker = before.speaker
                         if len(before.text) + len(text) < LONGEST_TURN:
                             lines[-1] = replace(before, text=f"{before.text} {clean_text(text)}")
@@ -85,5 +87,6 @@ def _parts(raw: str) -> Iterator[tuple[str | None, str, bool]]:
             yield cased, text, bool(dash)
 
 
-def _runs_on(text: str, gap: timedelta) -> bool:
-    return gap < PAUSE and not text.rstrip("\"'”’").endswith((".", "?", "!", "。", "？", "！"))
+def _runs_on(line: Line | None, gap: timedelta) -> bool:
+    ends = (".", "?", "!", "。", "？", "！")
+    return line is not None and gap < PAUSE and not line.text.rstrip("\"'”’").endswith(ends)

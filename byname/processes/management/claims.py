@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
+from byname.configs.language import words
 from byname.memchunks.mentions import SPEAKER, step, written
 from byname.memchunks.records import Claim
 from byname.memchunks.terms import terms
@@ -35,8 +36,10 @@ def _of_span(people: People, index: int, text: str, at: datetime) -> Iterator[Cl
     claim = Claim(text, written(subject), span.label, "", span.text, span.holds)
     if span.label == "kin":
         yield from _relations(people, index, replace(claim, thing=step(span.text).relation))
-    elif span.label == "name":
-        if head and head.label == "person":
+    elif span.label in ("name", "nickname"):
+        # A wrong one would tie two people together, so the sentence must speak of naming.
+        calls = not people.language.claims.calling.isdisjoint(words(text))
+        if calls and (span.label == "nickname" or (head and head.label == "person")):
             yield replace(claim, predicate="nickname")
     elif span.label in ("person", "thing", "message", "topic") or not _has_content(span, people):
         return
@@ -60,7 +63,9 @@ def _relations(people: People, index: int, claim: Claim) -> Iterator[Claim]:
         yield replace(claim, value=name, holds=claim.holds and span.holds)
     # "My sister lives in York" says that there is one, without a claim for it.
     alone = not any(span.head == index for span in people.reading.spans)
-    stated = not claim.holds or (alone and not people.says_more(claim.text))
+    before = words(people.reading.sentence[: people.reading.spans[index].start])[-2:]
+    new = not people.language.claims.articles.isdisjoint(before)
+    stated = not claim.holds or (alone and (new or not people.says_more(claim.text)))
     if stated and not names and not people.is_title(index):
         yield replace(claim, value="")
 
@@ -69,8 +74,8 @@ def _has_content(span: Span, people: People) -> bool:
     return bool(terms(span.text, people.language)) or span.text[:1].isupper()
 
 
-def _dated(claim: Claim, words: str, at: datetime, people: People) -> Claim:
-    when = find_time(words, at, people.language, future=claim.predicate != "did")
+def _dated(claim: Claim, clause: str, at: datetime, people: People) -> Claim:
+    when = find_time(clause, at, people.language, future=claim.predicate != "did")
     if when is None or (when.recurs and not claim.predicate):
         return claim
     return replace(claim, starts=when.start.timestamp(), ends=when.end.timestamp())

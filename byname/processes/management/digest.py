@@ -14,6 +14,7 @@ from byname.memchunks.records import Audience, Basis, Claim, StoredTurn, Substan
 from byname.models.dialog import as_text
 from byname.models.reader import Act, Reading
 from byname.processes.management.claims import claims
+from byname.processes.retrieval.intent import ORDERS
 from byname.processes.retrieval.reading import People, is_private, read_turn
 from byname.processes.store import Store
 
@@ -105,7 +106,8 @@ def _classified(
     turn: StoredTurn, readings: list[Reading], found: list[Claim], store: Store
 ) -> StoredTurn:
     acts = {reading.act for reading in readings}
-    chats = acts <= {Act.CHAT, Act.TELL, Act.YES, Act.NO} and turn.basis is not Basis.DOUBTFUL
+    stated = (one for one in readings if store.language.told(one.sentence))
+    chats = turn.substance is not Substance.NONE and any(one.act not in ORDERS for one in stated)
     private = is_private(turn.text, readings, store.language)
     return replace(
         turn,

@@ -10,7 +10,7 @@ from byname.memchunks.terms import topic_terms
 from byname.models.reader import Act
 from byname.processes.management import reminding
 from byname.processes.messages import Order
-from byname.processes.retrieval.answering import Asking, as_question
+from byname.processes.retrieval.answering import Asking
 from byname.processes.retrieval.intent import intent_of
 from byname.processes.retrieval.reading import read_turn
 
@@ -99,11 +99,7 @@ def _about(topic: str, turn: StoredTurn, asking: Asking) -> list[StoredTurn]:
     found = store.search.having(topic_terms(topic, language), own)
     query = intent_of(topic, read_turn(topic, store.reader, language), turn.at, language).query
     if query.act is Act.ASK:  # "where I live"
-        answers = (
-            replace(asking, scope=own)
-            .find(as_question(query), store.search.embed(topic), 1)
-            .answers
-        )
+        answers = replace(asking, scope=own).find(query, 1).answers
         with store.database.read() as db:
             found += turns.by_id(db, {fact.turn for fact in answers})
     return list({one.id: one for one in found if one.id != turn.id}.values())

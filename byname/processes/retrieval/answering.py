@@ -12,7 +12,6 @@ from byname.memchunks.search import Found
 from byname.memchunks.tally import Tally, tally
 from byname.memchunks.terms import terms
 from byname.memchunks.wording import Line, Wording
-from byname.models.arrays import Vector
 from byname.models.reader import Act
 from byname.processes.store import Store
 
@@ -40,8 +39,8 @@ class Asking:
         scope = company.scope(known.values(), asked=True) if asked and company.others else unasked
         return cls(store, wording, scope, unasked)
 
-    def find(self, query: Query, vector: Vector, most: int) -> Found:
-        return self.store.search.find(query, vector, self.scope, self.wording.listener, most)
+    def find(self, query: Query, most: int) -> Found:
+        return self.store.search.find(query, self.scope, self.wording.listener, most)
 
     def tally(self, found: Found) -> Tally | None:
         return tally(found, self.store.search, self.scope, self.wording)
@@ -49,10 +48,11 @@ class Asking:
     def choose(self, found: Found) -> list[evidence.Statement]:
         return evidence.choose(found, self.store.search, self.unasked, self.store.language)
 
-    def lines(self, found: Found, chosen: Sequence[evidence.Statement]) -> list[Line]:
+    def lines(self, found: Found) -> list[Line]:
         """For Level 2: what code has worked out, and then what was said."""
         if found.query.act is Act.RECAP and not found.query.thing:
             return self._recap(found)
+        chosen = self.choose(found)
         if computed := self.tally(found):
             cited = [one for one in chosen if one.turn.id in computed.line.sources[:1]]
             changes = found.query.act is Act.CHANGE

@@ -74,8 +74,12 @@ def _query(text: str, people: People, at: datetime) -> Query:
     index = asked.head if asked else people.principal()
     while index is not None and spans[index].label not in PEOPLE:
         index = spans[index].head
+    if index is None and language.claims.doers.isdisjoint(words(reading.sentence)):
+        index = people.principal()
     whom = people.mention(index)
-    own = language.is_about_speaker(reading.sentence) or "we" in words(reading.sentence)
+    own = language.is_about_speaker(reading.sentence) or not language.claims.doers.isdisjoint(
+        words(reading.sentence)
+    )
     if whom == () and not (language.is_about_speaker(reading.sentence) or (own and not things)):
         whom = None  # "Where is the key?" and "Who lives in York?" may be anyone's to answer
     predicate, thing = asked.label if asked else "", things[0].text if things else ""
@@ -86,7 +90,8 @@ def _query(text: str, people: People, at: datetime) -> Query:
     elif not asked and things and things[0].label == "thing":
         predicate = "value"
     elif not asked and whom and whom[-1].relation and reading.act is not Act.PROFILE:
-        predicate = "" if people.says_more(reading.sentence) else "kin"
+        only_who = reading.act is Act.CHANGE or not people.says_more(reading.sentence)
+        predicate = "kin" if only_who else ""
     foretells = predicate == "plan" or not language.search.foretells.isdisjoint(words(text))
     period = find_time(reading.sentence, at, language, future=foretells)
     naming = _naming(text, people, index) if whom else None

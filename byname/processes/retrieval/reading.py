@@ -28,14 +28,23 @@ def _read(sentence: str, reader: Reader, language: Language) -> Reading:
         if foreign >= len(words(sentence)):  # the reader cannot read it, and so cannot clear it
             return Reading(sentence, Act.TELL if tells else Act.ASK, private=True)
     reading = reader.read(sentence)
-    act = Act.ASK if reading.act is Act.TELL and not tells else reading.act
-    spans = tuple(_checked(span, reading, language) for span in reading.spans)
-    return replace(reading, act=act, spans=spans)
+    act = reading.act
+    # Nothing is erased on the model's word alone.
+    unfounded = act in (Act.FORGET, Act.ERASE) and language.claims.erasing.isdisjoint(
+        words(sentence)
+    )
+    if act is Act.TELL or unfounded:
+        act = Act.TELL if tells else Act.ASK
+    for index in range(len(reading.spans)):
+        spans = list(reading.spans)
+        spans[index] = _checked(spans[index], reading, language)
+        reading = replace(reading, spans=tuple(spans))
+    return replace(reading, act=act)
 
 
 def _checked(span: Span, reading: Reading, language: Language) -> Span:
-    """Nothing is the speaker's in a sentence that speaks only of someone else."""
-    if span.head is not None or span.label in ("person", "message", "topic", "name"):
+    """What follows "Jo's" is Jo's, and nothing is the speaker's where they go unmentioned."""
+    if span.label in ("person", "message", "topic", "name"):
         return span
     earlier = [n for n, one in enumerate(reading.spans) if one.start < span.start]
     people = [n for n in earlier if reading.spans[n].label in PEOPLE]
@@ -46,7 +55,8 @@ def _checked(span: Span, reading: Reading, language: Language) -> Span:
     between = reading.sentence[owner.start + len(owner.text) : span.start].replace("’", "'")
     speaks = language.first_person | language.claims.speaker | language.claims.possessives
     impersonal = speaks.isdisjoint(words(reading.sentence)) and span.label != "kin"
-    return replace(span, head=people[-1]) if between == "'s " or impersonal else span
+    owned = between == "'s " and span.label in ("kin", "thing")
+    return replace(span, head=people[-1]) if owned or (impersonal and span.head is None) else span
 
 
 def _belongs_to(reading: Reading, index: int | None, span: Span) -> bool:

@@ -101,8 +101,7 @@ def _answer(
     language = store.language
     if not (language.content_words(query.text) or language.is_about_speaker(query.text)):
         return None, []
-    found = asking.find(query, store.search.embed(query.text), FINDS)
-    chosen = asking.choose(found)
-    if query.whom and (rivals := evidence.namesakes(found, chosen)):
-        return Line(asking.which(query.whom[0].name, rivals), Audience.PRIVATE), []
-    return None, asking.lines(found, chosen)
+    found = asking.find(query, FINDS)
+    if (name := evidence.shared_name(found)) and (rivals := evidence.namesakes(found)):
+        return Line(asking.which(name, rivals), Audience.PRIVATE), []
+    return None, asking.lines(found)

@@ -1,10 +1,10 @@
 """What a search, and all that is known of a person, look like to a program."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from datetime import datetime
 
+from byname.configs.language import words
 from byname.errors import BynameError
 from byname.memchunks import evidence, facts, insights, people, schema
 from byname.memchunks.access import Company
@@ -13,6 +13,7 @@ from byname.memchunks.mentions import SPEAKER, parsed
 from byname.memchunks.queries import is_about
 from byname.memchunks.records import Audience, Fact, Person
 from byname.memchunks.search import Find, Found
+from byname.models.reader import Act, Reading
 from byname.processes.retrieval.answering import Asking, as_question
 from byname.processes.retrieval.intent import intent_of
 from byname.processes.retrieval.reading import read_turn
@@ -65,12 +66,13 @@ class Profile:
 
 
 def recollect(
-    store: Store, text: str, company: Company | None, most: int, at: datetime, beside: Executor
+    store: Store, text: str, company: Company | None, most: int, at: datetime
 ) -> Recollection:
-    embedding = beside.submit(store.search.embed, text)
-    asking = Asking.by(store, company, at, asked=True)
-    intent = intent_of(text, read_turn(text, store.reader, store.language), at, store.language)
-    found = asking.find(as_question(intent.query), embedding.result(), most)
+    asking, language = Asking.by(store, company, at, asked=True), store.language
+    # Until there are facts, the reader has no graph or predicate to point to: only a tally.
+    read = store.search.has_facts or not language.search.tallying.isdisjoint(words(text))
+    readings = read_turn(text, store.reader, language) if read else [Reading(text, Act.ASK, False)]
+    found = asking.find(as_question(intent_of(text, readings, at, language).query), most)
     finds, computed = list(found.finds), asking.tally(found)
     if computed and computed.turns:
         with store.database.read() as db:
@@ -108,9 +110,9 @@ def describe(store: Store, name: str, company: Company | None, at: datetime) -> 
 
 
 def _which(found: Found, asking: Asking) -> str | None:
-    whom = found.query.whom
-    rivals = len(found.focus.nodes) > 1 and evidence.namesakes(found, asking.choose(found))
-    return asking.which(whom[0].name, rivals) if rivals and whom else None
+    name = evidence.shared_name(found)
+    rivals = evidence.namesakes(found) if name else []
+    return asking.which(name, rivals) if rivals else None
 
 
 def _hits(finds: Sequence[Find], asking: Asking) -> Iterator[Hit]:

@@ -77,7 +77,7 @@ def asks_which(reply: str, language: Language) -> bool:
 def _behind(reply: Reply, asking: Asking) -> list[StoredTurn]:
     """A reply that cites nothing may have come from Level 1, or from the dialog so far."""
     query = Query(reply.text, asking.wording.now)
-    found = asking.find(query, asking.store.search.embed(query.text), 3)
+    found = asking.find(query, 3)
     return [one.turn for one in asking.choose(found) if one.score > 0.5]
 
 
