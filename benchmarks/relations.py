@@ -35,7 +35,8 @@ def world(material, rng, others):
 
     members, said, asked = [someone() for _ in range(MEMBERS)], [], []
     for member in members:
-        for near in rng.sample(material["relation"], CHAINS):
+        spouse = rng.choice(["husband", "wife"])  # nobody has both
+        for near in rng.sample([r for r in material["relation"] if r["word"] != spouse], CHAINS):
             far = rng.choice(material["relation"])
             head, name = someone(near["sex"]), someone(far["sex"])
             say(member, material["own_link"], name=head, word=near["word"])

@@ -118,13 +118,14 @@ class Memory:
     def keep_private(self, *ids: str) -> None:
         which = self._exactly(ids)
         with self.store.database.write() as db:
-            corrections.make_private(db, which)
+            corrections.make_private(db, corrections.with_retellings(db, which))
 
     def reassign(self, *ids: str, to: str | None) -> None:
         """These turns were that person's, or with None someone unknown's."""
         which, owner = self._exactly(ids), self.vouch(to).id if to else new_id()
         with self.store.database.write() as db:
             corrections.reassign(db, which, owner, self.store.language)
+        work.run_now(self.store, Kind.DIGEST, {turn.episode for turn in which})
 
     def erasure(
         self, *, person: str | None = None, about: str | None = None, turns: Iterable[str] = ()
@@ -155,16 +156,16 @@ class Memory:
         with self.store.database.read() as db:
             return people.everyone(db)
 
-    def vouch(self, name: str, *, promote: bool = False) -> Person:
+    def vouch(self, name: str, *, member: bool = False) -> Person:
         """The person whom the operator calls this. A new one is a member."""
         with self.store.database.write() as db:
-            return people.vouch(db, name, datetime.now(UTC), promote=promote)
+            return people.vouch(db, name, datetime.now(UTC), member=member)
 
     def enrol(self, name: str, model: str, voiceprints: Sequence[Voiceprint]) -> Person:
         """Store a member's voice, on the operator's word."""
         now = datetime.now(UTC)
         with self.store.database.write() as db:
-            person = people.vouch(db, name, now, promote=True)
+            person = people.promote(db, people.vouch(db, name, now))
             people.add_voiceprints(db, person, model, voiceprints, now)
         return person
 

@@ -46,6 +46,11 @@ def models():
 
 
 @pytest.fixture(scope="session")
+def embedder():
+    return Loader(load_settings()).embedder()
+
+
+@pytest.fixture(scope="session")
 def voiceprints():
     try:
         return Loader(load_settings()).voiceprints()

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.material import write_lines
 from byname.memchunks.access import Company
 from byname.memchunks.records import Audience, Basis, Person, Role, Speaker
 from byname.runtime.news import describe, is_for
@@ -277,3 +278,57 @@ async def play(story, home):
             await asyncio.to_thread(home.memory.digest)
     finally:
         await home.stop()
+
+
+async def test_the_source_of_an_answer_does_not_tell_the_rest_of_its_turn(home):
+    home.enrol("Ann", "Bo")
+    home.memory.add(marked("The ladder is in the attic.", "private|Bo gets a unicycle."), "Ann")
+    await home.say("Bo", "Hello there, how are you?")
+    await home.say("Ann", "Where is my ladder?")
+    await home.say("Ann", "source|Where did you get that?")
+    assert home.said == "You told me today."
+
+
+def test_a_secret_that_ends_a_fact_changes_nothing_for_the_others(memory):
+    memory.vouch("Bo")
+    question = marked("change|Has [Ann](person)'s [employer](employer>Ann) changed?")
+    tell(memory, "Ann", "I work at [Acme](employer).")
+    before = memory.recall(question, asker="Bo"), memory.profile("Ann", asker="Bo")
+    tell(memory, "Ann", "private|I was fired from [Acme](-employer).", day=2)
+    assert (memory.recall(question, asker="Bo"), memory.profile("Ann", asker="Bo")) == before
+    assert "not any more" in memory.recall(question, asker="Ann").answer
+
+
+async def test_which_one_is_asked_without_a_secret_relation(home):
+    sam = "My [{0}](kin) [Sam](name>{0}) lives in [{1}](home>{0})."
+    tell(
+        home.memory, "Ann", sam.format("brother", "Hull"), "private|" + sam.format("lawyer", "Rye")
+    )
+    await home.be("Ann")
+    await home.type("Where does [Sam](person) [live](home>Sam)?")
+    assert home.said == "I know more than one Sam. Which do you mean?"
+
+
+async def test_a_guest_who_takes_a_name_gets_neither_its_messages_nor_its_transcript(
+    home, tmp_path
+):
+    home.enrol("Ann")
+    await home.say("impostor", "Hello there, my name is Sam.")
+    await home.start()
+    await home.say(
+        "Ann", "remind|Tell my [brother](kin) [Sam](name>brother) [unicycle](message>brother)."
+    )
+    lines = [{"speaker": "Sam", "text": "My unicycle is red."}]
+    await home.start()
+    await home.say("impostor", "Hello there, how are you?")
+    home.memory.import_files(write_lines(tmp_path / "a.jsonl", lines))
+    assert "unicycle" not in await home.say("impostor", "What colour is my bike?")
+    assert "unicycle" not in str(home.replies)
+
+
+async def test_someone_whom_the_operator_forgets_is_a_stranger_at_once(home):
+    tell(home.memory, "Bo", "The ladder is in the attic.")
+    await home.be("Ann")
+    home.memory.forget(person="Ann")
+    prompt = await home.type("Where is the ladder?")
+    assert ("attic" in prompt, "Ann" in prompt) == (False, False)

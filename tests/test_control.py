@@ -58,15 +58,18 @@ async def test_a_guest_can_neither_forget_nor_plant_a_members_words(home):
     assert facts(home.memory, "Ann") == [marked(MARKER)]
 
 
-async def test_keep_that_private_reaches_what_was_told_long_ago(home):
-    tell(home.memory, "Ann", MARKER)
+@pytest.mark.parametrize(
+    "lines", [[ASK, "hush|Nobody else needs that."], ["hush|Say nothing about Zanzibar."]]
+)
+async def test_keep_that_private_reaches_all_that_was_told_long_ago(home, lines):
+    tell(home.memory, "Ann", MARKER, "[Zanzibar](value>place) is my [favourite place](thing).")
     home.memory.digest()
     await home.be("Ann")
-    await home.type(ASK)
-    await home.type("hush|Nobody else needs that.")
+    for line in lines:
+        await home.type(line)
     home.memory.vouch("Bo")
     assert home.memory.recall("Zanzibar", asker="Bo").hits == ()
-    assert home.rows("SELECT audience FROM insights") == [("private",)]
+    assert home.rows("SELECT DISTINCT audience FROM insights") == [("private",)]
 
 
 @pytest.mark.parametrize(
@@ -128,6 +131,17 @@ async def test_nothing_is_erased_on_the_models_word_alone_or_for_a_doubtful_voic
     assert "I live in Leeds." in facts(home.memory, "Ann")
 
 
+async def test_forget_that_takes_the_last_thing_and_keeps_a_correction(home):
+    await home.be("Ann")
+    for line in ("I like [tea](likes).", "Do penguins live in Peru?", "forget|Forget that."):
+        await home.type(line)
+    await home.type("Where does Bo live?")
+    await home.type(LEEDS)
+    await home.type(marked("forget|Forget that.", "I live in [York](home)."))
+    kept = [text for (text,) in home.rows("SELECT text FROM turns ORDER BY number")]
+    assert kept == ["I like tea.", "Where does Bo live?", "Forget that. I live in York."]
+
+
 async def test_what_another_process_forgets_leaves_the_live_history(home):
     await home.be("Ann")
     await home.type(MARKER)
@@ -149,9 +163,13 @@ def test_no_copy_of_a_word_survives_in_a_file_that_has_grown_around_it(memory, d
 def test_forgetting_a_name_unties_the_she_that_leaned_on_it(memory, data_folder):
     memory.add(marked("I met [Zanzibar](person) today."), "Ann", at="2026-03-02T09:00")
     memory.add(marked("[She](person) plays [golf](hobby>She)."), "Ann", at="2026-03-02T09:01")
+    memory.add(marked("[She](person) owns a [van](owns>She)."), "Ann", at="2026-03-02T09:02")
     memory.forget(about="Zanzibar")
     memory.digest()
-    assert (holding(data_folder, "zanzibar"), facts(memory, "Ann")) == ([], ["She plays golf."])
+    assert (holding(data_folder, "zanzibar"), facts(memory, "Ann")) == (
+        [],
+        ["She plays golf.", "She owns a van."],
+    )
 
 
 def test_someone_who_was_only_spoken_of_can_be_forgotten(memory, data_folder):
@@ -227,7 +245,7 @@ async def test_a_message_for_someone_not_yet_met_waits_for_a_member_of_that_name
     await home.start()
     await home.say("Zoe", "Hello there, my name is Zoe.")
     assert "shed" not in str(home.replies), "a guest has only her own word for who she is"
-    home.memory.vouch("Zoe", promote=True)
+    home.enrol("Zoe")
     await home.start()
     await home.be("Zoe")
     assert "shed" in home.said

@@ -27,13 +27,19 @@ def decisions(memory):
     [
         ([LEEDS, YORK], ["new", "update"], ["York"], ["Leeds"]),
         (
-            [LEEDS, "My home is in [central Leeds](home)."],
+            [LEEDS, "My home is in [Leeds](home)."],
             ["new", "duplicate"],
-            ["central Leeds"],
+            ["Leeds"],
             [],
         ),
         ([LEEDS, "I left [Leeds](-home)."], ["new", "negation"], ["not Leeds"], ["Leeds"]),
         ([YORK, "I once lived in [Hull](-home)."], ["new", "older"], ["York", "not Hull"], []),
+        (
+            [YORK, "I moved to [New York](home) the other day."],
+            ["new", "update"],
+            ["New York"],
+            ["York"],
+        ),
         ([LEEDS, YORK, LEEDS], ["new", "update", "update"], ["Leeds"], ["Leeds", "York"]),
         (
             ["I'm allergic to [peanuts](allergy).", "I'm allergic to [shellfish](allergy)."],

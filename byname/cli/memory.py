@@ -79,8 +79,8 @@ def forget(
             raise Exit(1)
         memory.erase(erasure)
         print("Erased." if found else "Nothing matches.")
-        if erasure.person and (left := memory.erasure(about=erasure.person.name).turns):
-            print(f"Others speak of them in {counted(len(left), 'turn')}, which --about erases.")
+        if erasure.person:
+            print("What others said of them stays. --about erases that.")
 
 
 def digest(config: Config = DEFAULT_PROFILE) -> None:

@@ -70,7 +70,9 @@ class Search(Section):
 
 
 class Claims(Section):
-    additive: Words
+    also: Words
+    as_well: Words
+    another: Words
     naming: Words
     unspecific: Words
     unchanging: Words
@@ -79,6 +81,8 @@ class Claims(Section):
     own: str
     doers: Words
     calling: Words
+    topical: Words
+    discreet: Words
     articles: Words
     erasing: Words
     speaker: Words
@@ -117,7 +121,6 @@ class Wording(Section):
     said_on: str
     earlier: str
     relation: str
-    as_of: str
     the: str
     change: str
     ended: str
@@ -144,8 +147,9 @@ class Answers(Section):
     more: str
     withheld: str
     source: str
+    source_alone: str
     no_source: str
-    for_whom: str
+    incomplete: str
     nothing_to_change: str
     hushed: str
     disowned: str

@@ -11,6 +11,18 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from byname.memchunks.records import Audience, Person, Role, Speaker
+from byname.memchunks.schema import facts, turns
+
+_LATER, _ITS_TURN = facts.alias(), turns.alias()
+_ENDED_OPENLY = facts.c.until.is_not(None) & sa.exists().where(
+    _LATER.c.speaker_id == facts.c.speaker_id,
+    _LATER.c.slot == facts.c.slot,
+    _LATER.c.replaces.is_not(None) | (_LATER.c.at == facts.c.until),
+    (_LATER.c.subject == facts.c.subject) | (_LATER.c.replaces == facts.c.first),
+    _LATER.c.at >= facts.c.until,
+    _ITS_TURN.c.id == _LATER.c.turn_id,
+    _ITS_TURN.c.audience == Audience.HOUSEHOLD,
+)
 
 
 def may_see(viewer: Person, owner: Person, audience: Audience) -> bool:
@@ -26,6 +38,13 @@ class Scope:
 
     def sees(self, owner: str, audience: Audience | None) -> bool:
         return self.allowed is None or (owner, audience or Audience.PRIVATE) in self.allowed
+
+    def until(self) -> sa.ColumnElement[float]:
+        """When a fact ended. To someone who may not know what ended it, it has not."""
+        if self.allowed is None:
+            return facts.c.until
+        confiding = [who for who, audience in self.allowed if audience is Audience.PRIVATE]
+        return sa.case((facts.c.speaker_id.in_(confiding) | _ENDED_OPENLY, facts.c.until))
 
     def condition(self, owner: sa.Column[str], audience: sa.Column[str]) -> sa.ColumnElement[bool]:
         if self.allowed is None:

@@ -1,7 +1,7 @@
 """Changes to whose a turn is and who may hear it. All that was derived from it follows."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import sqlalchemy as sa
@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from byname.configs.language import Language
 from byname.errors import BynameError
 from byname.memchunks import facts, insights, jobs, people, schema, state, turns
-from byname.memchunks.records import Audience, Person, Role, StoredTurn
+from byname.memchunks.records import Audience, Basis, Person, Role, StoredTurn, Substance
 from byname.memchunks.schema import reminders, replies, voiceprints
 
 
@@ -26,10 +26,30 @@ def make_private(db: sa.Connection, which: Sequence[StoredTurn]) -> None:
         which = dependants(db, ids)
 
 
+def with_retellings(db: sa.Connection, said: Sequence[StoredTurn]) -> list[StoredTurn]:
+    """These turns, and their speakers' other tellings of the same facts."""
+
+    def points(ids: Iterable[str]) -> dict[str, set[int]]:
+        # "My sister Jo" comes up in sentences that have nothing else in common.
+        return {
+            turn: {f.first for f in own if f.predicate != "kin"} or {f.first for f in own}
+            for turn, own in facts.of_turns(db, ids).items()
+        }
+
+    ids = {turn.id for turn in said}
+    same: set[int] = set().union(*points(ids).values())
+    again = points({fact.turn for fact in facts.load(db, schema.facts.c.first.in_(same))} - ids)
+    return [*said, *turns.by_id(db, (turn for turn, own in again.items() if own & same))]
+
+
 def dependants(db: sa.Connection, ids: Collection[str]) -> list[StoredTurn]:
-    citing = sa.select(schema.facts.c.turn_id)
-    found = (db.scalars(citing.where(schema.facts.c.antecedent.in_(s))) for s in turns.batches(ids))
-    return turns.by_id(db, {one for some in found for one in some})
+    """The turns whose "he" or "she" leads back to one of these, in any number of steps."""
+    citing, found = sa.select(schema.facts.c.turn_id), set[str]()
+    while ids:
+        steps = (citing.where(schema.facts.c.antecedent.in_(some)) for some in turns.batches(ids))
+        ids = {one for step in steps for one in db.scalars(step)} - found
+        found |= ids
+    return turns.by_id(db, found)
 
 
 def reassign(db: sa.Connection, which: Sequence[StoredTurn], to: str, language: Language) -> None:
@@ -41,12 +61,18 @@ def reassign(db: sa.Connection, which: Sequence[StoredTurn], to: str, language: 
             db.execute(sa.delete(voiceprints).where(learned))
     turns.change(db, which, origin=None)
     _move(db, which, to, language)
+    if any(person.id == to for person in people.everyone(db)):  # so there is no doubt any more
+        doubted = [turn for turn in which if turn.basis is Basis.DOUBTFUL]
+        turns.change(db, doubted, basis=Basis.OPERATOR, substance=Substance.TELLS, digested=False)
+        jobs.add(db, jobs.Kind.DIGEST, {turn.episode for turn in doubted})
 
 
 def merge(db: sa.Connection, gone: Person, kept: Person, language: Language) -> Person:
     """`unmerge` undoes it."""
     if gone.id == kept.id:
         raise BynameError(f"Both names mean {kept.name}.")
+    if gone.role is Role.MEMBER and kept.role is not Role.MEMBER:
+        raise BynameError(f"{kept.name} is a guest. Merge them into {gone.name} instead.")
     for table, owner in ((schema.turns, "speaker_id"), (voiceprints, "person_id")):
         theirs = sa.update(table).where(table.c[owner] == gone.id)
         db.execute(theirs.values(origin=sa.func.coalesce(table.c.origin, gone.id)))
@@ -54,9 +80,6 @@ def merge(db: sa.Connection, gone: Person, kept: Person, language: Language) -> 
     prints = sa.update(voiceprints).where(voiceprints.c.person_id == gone.id)
     db.execute(prints.values(person_id=kept.id))
     _move(db, turns.load(db, schema.turns.c.speaker_id == gone.id), kept.id, language)
-    if gone.role is Role.MEMBER:
-        _set(db, kept.id, role=Role.MEMBER)
-        return replace(kept, role=Role.MEMBER)
     return kept
 
 

@@ -15,6 +15,10 @@ BUSY_TIMEOUT = 5  # seconds that a writer waits for another
 PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
 
 
+class BusyError(BynameError):
+    """Another program keeps the file from being scrubbed."""
+
+
 class Database:
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE
@@ -56,7 +60,7 @@ class Database:
             connection.exec_driver_sql("VACUUM")
             busy, *_ = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()
         if busy:
-            raise BynameError(
+            raise BusyError(
                 f"Another program is reading {self.path}, so what was erased is still in its log. "
                 "Run `byname digest` when that has finished."
             )

@@ -47,7 +47,7 @@ def choose(found: Found, search: Search, unasked: Scope, language: Language) -> 
         (find, one)
         for find in found.finds
         for one in _statements(find, language)
-        if _concerns(one, found, language) and not (broad and _is_guarded_secret(one, unasked))
+        if _concerns(one, found, language) and not (broad and is_guarded_secret(one.turn, unasked))
     ]
     if outright := [one for _, one in told if any(fact.id in answers for fact in one.facts)]:
         return _distinct(outright)
@@ -136,9 +136,9 @@ def _concerns(one: Statement, found: Found, language: Language) -> bool:
     return not (another or own or focus.names.isdisjoint(said))
 
 
-def _is_guarded_secret(one: Statement, unasked: Scope) -> bool:
-    audience = one.turn.audience
-    return audience is not Audience.HOUSEHOLD and not unasked.sees(one.turn.speaker_id, audience)
+def is_guarded_secret(turn: StoredTurn, unasked: Scope) -> bool:
+    private = turn.audience is not Audience.HOUSEHOLD
+    return private and not unasked.sees(turn.speaker_id, turn.audience)
 
 
 def _scored(one: Statement, find: Find, found: Found, search: Search) -> Statement:

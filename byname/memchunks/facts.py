@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from byname.configs.language import Language
+from byname.configs.language import Language, words
 from byname.memchunks import graph, people, state
 from byname.memchunks.access import OPERATOR, Scope
 from byname.memchunks.records import Audience, Claim, Decision, Fact, StoredTurn, zoned
@@ -19,6 +20,7 @@ from byname.memchunks.versions import EVENTS, SINGLE, decide, slot
 RANKS = {"allergy": 9, "diet": 8, "condition": 7, "home": 7, "job": 7, "nickname": 6, "kin": 6}
 RANKS |= {"medicine": 6, "employer": 5, "school": 5, "age": 5, "plan": 5, "when": 5, "did": 1}
 USUAL_RANK, NOTE_RANK = 3, 2
+RETOLD_WITHIN = 14 * 86_400  # seconds, in which an event that is told again is the same fact
 
 
 class Unsettled(NamedTuple):
@@ -28,14 +30,22 @@ class Unsettled(NamedTuple):
     subject: str
     slot: str
     since: float
+    first: int | None = None  # the fact that has lost a telling
 
 
-_SELECT = sa.select(facts, *turns.c["number", "episode_id", "utc_offset", "audience"]).join_from(
-    facts, turns
+_COLUMNS = (
+    *(c for c in facts.c if c.name != "until"),
+    *turns.c["number", "episode_id", "utc_offset", "audience"],
 )
 _CLAIM = [field.name for field in fields(Claim)]
 _IN_ORDER = (facts.c.at, turns.c.number, facts.c.holds, facts.c.id)
 _BY_ID = sa.update(facts).where(facts.c.id == sa.bindparam("which"))
+
+
+@lru_cache(16)
+def _select(scope: Scope) -> sa.Select[Any]:
+    found = sa.select(*_COLUMNS, scope.until().label("until")).join_from(facts, turns)
+    return found.where(scope.condition(facts.c.speaker_id, turns.c.audience))
 
 
 def load(
@@ -45,16 +55,16 @@ def load(
     order: Sequence[Any] = _IN_ORDER,
     most: int | None = None,
 ) -> list[Fact]:
-    allowed = scope.condition(facts.c.speaker_id, turns.c.audience)
-    return list(
-        map(_fact, db.execute(_SELECT.where(allowed, *conditions).order_by(*order).limit(most)))
-    )
+    found = _select(scope).where(*conditions).order_by(*order).limit(most)
+    return list(map(_fact, db.execute(found)))
 
 
-def of_turns(db: sa.Connection, ids: Iterable[str]) -> dict[str, list[Fact]]:
+def of_turns(
+    db: sa.Connection, ids: Iterable[str], scope: Scope = OPERATOR
+) -> dict[str, list[Fact]]:
     found = defaultdict(list)
     for some in batches(ids):
-        for fact in load(db, facts.c.turn_id.in_(some), order=[facts.c.id]):
+        for fact in load(db, facts.c.turn_id.in_(some), scope=scope, order=[facts.c.id]):
             found[fact.turn].append(fact)
     return found
 
@@ -132,8 +142,8 @@ def settle(db: sa.Connection, changed: Iterable[Unsettled], language: Language) 
         # Relations first, since they say who the other subjects are.
         for linking in (True, False):
             some = [one for one in own if one.slot.startswith("kin:") == linking]
-            for (subjects, which), since in _grouped(db, owner, some, language).items():
-                _settle(db, owner, subjects, which, since, language)
+            for (subjects, _), group in _grouped(db, owner, some, language).items():
+                _settle(db, subjects, group, language)
 
 
 def base_rank(fact: Claim, language: Language) -> int:
@@ -153,31 +163,59 @@ def update(db: sa.Connection, changes: Sequence[dict[str, Any]]) -> None:
 
 def _grouped(
     db: sa.Connection, owner: str, changed: Sequence[Unsettled], language: Language
-) -> dict[tuple[frozenset[str], str], float]:
-    same = {"": {""}}
-    if subjects := {one.subject for one in changed} - {""}:
-        own = Scope(frozenset((owner, audience) for audience in Audience))
-        known = graph.Graph(people.everyone(db), people.aliases(db), graph.links(db, own), language)
-        same |= {subject: known.same_as(owner, subject) for subject in subjects}
-    groups: dict[tuple[frozenset[str], str], float] = {}
+) -> dict[tuple[frozenset[str], str], list[Unsettled]]:
+    """The owner's graph is built only if a slot has two subjects that could be one person."""
+    known, groups = None, defaultdict(list)
+    same: dict[tuple[str, str], frozenset[str]] = {}
     for one in changed:
-        key = (frozenset(same[one.subject]), one.slot)
-        groups[key] = min(one.since, groups.get(key, one.since))
+        if (key := (one.subject, one.slot)) not in same:
+            same[key] = frozenset([one.subject])
+            if one.subject and _has_rival(db, one, language):
+                own = Scope(frozenset((owner, audience) for audience in Audience))
+                known = known or graph.Graph(
+                    people.everyone(db), people.aliases(db), graph.links(db, own), language
+                )
+                same[key] = frozenset(known.same_as(owner, one.subject))
+        groups[same[key], one.slot].append(one)
     return groups
 
 
-_SLOT = _SELECT.where(
-    facts.c.speaker_id == sa.bindparam("owner"),
-    facts.c.slot == sa.bindparam("slot"),
-    facts.c.subject.in_(sa.bindparam("subjects", expanding=True)),
-    (facts.c.at >= sa.bindparam("since"))
-    | (
-        (facts.c.first == facts.c.id)
-        & (facts.c.until.is_(None) | (facts.c.until >= sa.bindparam("since")))
-    ),
-).order_by(*_IN_ORDER)
+_OWNERS = facts.c.speaker_id == sa.bindparam("owner")
+_SUBJECTS = (
+    sa.select(facts.c.subject).where(_OWNERS, facts.c.slot == sa.bindparam("slot")).distinct()
+)
+_NICKNAMES = sa.select(facts.c.value).where(_OWNERS, facts.c.slot.between("nickname:", "nickname;"))
+
+
+def _has_rival(db: sa.Connection, one: Unsettled, language: Language) -> bool:
+    asked = {"owner": one.owner, "slot": one.slot}
+    if not (others := set(db.scalars(_SUBJECTS, asked)) - {one.subject, ""}):
+        return False
+    # These, and no name at all, say nothing of who someone is not.
+    loose = {*language.claims.titles, *words(" ".join(db.scalars(_NICKNAMES, asked)))}
+    own, *names = (set(words(s.rpartition("=")[2])) for s in (one.subject, *others))
+    return not own or bool(own & loose) or any(not n or n & own or n & loose for n in names)
+
+
+_SLOT = (
+    _select(OPERATOR)
+    .where(
+        facts.c.speaker_id == sa.bindparam("owner"),
+        facts.c.slot == sa.bindparam("slot"),
+        facts.c.subject.in_(sa.bindparam("subjects", expanding=True)),
+        facts.c.at >= sa.bindparam("horizon"),
+        (facts.c.at >= sa.bindparam("since"))
+        | (
+            (facts.c.first == facts.c.id)
+            & (facts.c.until.is_(None) | (facts.c.until >= sa.bindparam("since")))
+        ),
+    )
+    .order_by(*_IN_ORDER)
+)
 _BY_FIRST = sa.update(facts).where(facts.c.first == sa.bindparam("which"))
-_END = _BY_FIRST.where(facts.c.until.is_distinct_from(sa.bindparam("end")))
+_END = _BY_FIRST.where(facts.c.until.is_distinct_from(sa.bindparam("end"))).values(
+    until=sa.bindparam("end")
+)
 _UNRANK = _BY_FIRST.where(facts.c.rank > 0).values(rank=0)
 _LAST_TELLING = (
     sa.select(facts.c.id)
@@ -189,27 +227,27 @@ _LAST_TELLING = (
 
 
 def _settle(
-    db: sa.Connection,
-    owner: str,
-    subjects: Collection[str],
-    which: str,
-    since: float,
-    language: Language,
+    db: sa.Connection, subjects: Collection[str], changed: Sequence[Unsettled], language: Language
 ) -> None:
-    asked = {"owner": owner, "slot": which, "subjects": list(subjects), "since": since}
-    rows = db.execute(_SLOT, asked).all()
+    owner, which, since = changed[0].owner, changed[0].slot, min(one.since for one in changed)
+    horizon = since - RETOLD_WITHIN if which.startswith("did:") else float("-inf")
+    asked = {"owner": owner, "slot": which, "subjects": list(subjects)}
+    rows = db.execute(_SLOT, asked | {"since": since, "horizon": horizon}).all()
     earlier, later = ([_fact(r) for r in rows if (r.at >= since) == new] for new in (False, True))
     outcome = decide(earlier, later, language)
     update(db, [{"which": key, **vars(verdict)} for key, verdict in outcome.verdicts.items()])
-    if not outcome.until:
+    touched = {verdict.first for verdict in outcome.verdicts.values()}
+    touched |= {one.first for one in changed if one.first} | {fact.first for fact in later}
+    touched |= {fact.id for fact in earlier if fact.until != outcome.until[fact.id]}
+    ends = {first: until for first, until in outcome.until.items() if first in touched}
+    if not ends:
         return
-    ends = [{"which": first, "end": until} for first, until in outcome.until.items()]
-    db.execute(_END.values(until=sa.bindparam("end")), ends)
-    db.execute(_UNRANK, [{"which": first} for first in outcome.until])
+    db.execute(_END, [{"which": first, "end": until} for first, until in ends.items()])
+    db.execute(_UNRANK, [{"which": first} for first in ends])
     ranks = [
         {"which": fact.id, "rank": rank}
         for fact in (*earlier, *later)
-        if outcome.until.get(fact.id, 0) is None and (rank := base_rank(fact, language))
+        if ends.get(fact.id, 0) is None and (rank := base_rank(fact, language))
     ]
     if ranks:
         db.execute(sa.update(facts).where(facts.c.id == _LAST_TELLING), ranks)
@@ -223,7 +261,10 @@ def _holds(db: sa.Connection, owner: str, subject: str, predicate: str) -> bool:
 def _noted(db: sa.Connection, rows: Sequence[Any]) -> list[Unsettled]:
     if any(row["subject"] or row["predicate"] in graph.LINKING for row in rows):
         state.changed(db, links=True)
-    return [Unsettled(row["speaker_id"], row["subject"], row["slot"], row["at"]) for row in rows]
+    return [
+        Unsettled(row["speaker_id"], row["subject"], row["slot"], row["at"], row.get("first"))
+        for row in rows
+    ]
 
 
 def _fact(row: Any) -> Fact:

@@ -22,10 +22,10 @@ from byname.memchunks import (
     state,
     turns,
 )
-from byname.memchunks.access import OPERATOR, Scope
+from byname.memchunks.access import OPERATOR
 from byname.memchunks.database import Database
 from byname.memchunks.queries import is_about
-from byname.memchunks.records import Person, Reminder, StoredTurn
+from byname.memchunks.records import Person, Reminder, StoredTurn, Substance
 from byname.memchunks.search import Search
 from byname.memchunks.terms import terms, topic_terms
 from byname.memchunks.versions import value_terms
@@ -58,9 +58,10 @@ class Forgetting:
             mentions = {said: since for node in nodes for said, since in node.mentions.items()}
             told = facts.load(db, schema.facts.c.subject.in_({subject for _, subject in mentions}))
             said = turns.by_id(db, {fact.turn for fact in told if is_about(fact, mentions)})
+            said += turns.by_number(db, [link.turn for node in nodes for link in node.introduced])
         if not nodes or any(node.person for node in nodes):
             raise BynameError(f"Nobody is called {name}. `byname people list` has the names.")
-        named = self.about(name)
+        named = self.about(name) if terms(name, self._language) else Erasure()
         return self._completed(replace(named, turns=tuple({*named.turns, *said})))
 
     def of_person(self, person: Person) -> Erasure:
@@ -71,28 +72,23 @@ class Forgetting:
             theirs = reminders.load(db, table.c.sender_id.in_(ids) | table.c.recipient_id.in_(ids))
         return self._completed(Erasure((*said,), person, (*theirs,)))
 
-    def about(self, text: str, scope: Scope = OPERATOR) -> Erasure:
+    def about(self, text: str) -> Erasure:
         """Every turn that has all of these words, in any of their forms."""
         topic = frozenset(terms(text, self._language))
-        having = self._search.having(topic, scope)
+        if not topic:
+            raise BynameError(f"{text!r} has only words that are too common to go by.")
+        having = self._search.having(topic, OPERATOR)
         with self._database.read() as db:
-            own = [r for r in reminders.load(db) if scope.sees(r.sender_id or "", r.audience)]
+            own = reminders.load(db)
         said = tuple(turn for turn in having if self._has(turn.text, topic))
-        noted = tuple(one for one in own if self._has(one.text, topic))
-        whole = topic if scope is OPERATOR else frozenset()
-        return self._completed(Erasure(said, reminders=noted, topic=whole))
+        noted = tuple(one for one in own if self._has(f"{one.text} {one.whom}", topic))
+        return self._completed(Erasure(said, reminders=noted, topic=topic))
 
     def of_turns(self, said: Sequence[StoredTurn]) -> Erasure:
         """With their speakers' other tellings of the same facts."""
         with self._database.read() as db:
-            told = facts.of_turns(db, (turn.id for turn in said)).values()
-            # "My sister Jo" comes up in sentences that have nothing else in common.
-            same = {f.first for own in told for f in own if f.predicate != "kin" or len(own) == 1}
-            again = facts.load(db, schema.facts.c.first.in_(same))
-            others = facts.of_turns(db, {fact.turn for fact in again if fact.predicate == "kin"})
-            ids = {f.turn for f in again if f.predicate != "kin" or len(others[f.turn]) == 1}
-            repeats = turns.by_id(db, ids - {turn.id for turn in said})
-        return self._completed(Erasure((*said, *repeats)))
+            said = corrections.with_retellings(db, said)
+        return self._completed(Erasure(tuple(said)))
 
     def recordings(self, erasure: Erasure) -> list[Path]:
         """A recording goes whole, since its sound cannot be unsaid."""
@@ -133,15 +129,22 @@ class Forgetting:
 
     def _completed(self, erasure: Erasure) -> Erasure:
         """Add the speakers' questions that would give away what is going."""
-        going = {turn.number for turn in erasure.turns}
-        said = {term for turn in erasure.turns for term in topic_terms(turn.text, self._language)}
-        lost, asking = self._search.only_told_in(said, going)
+        language, going = self._language, {turn.number for turn in erasure.turns}
+        telling = [turn for turn in erasure.turns if turn.substance is not Substance.NONE]
+        with self._database.read() as db:
+            told = facts.of_turns(db, (turn.id for turn in telling))
+            ordered = {reminder.turn for reminder in reminders.pending(db)}
+        said = {term for turn in telling for term in topic_terms(turn.text, language)}
+        lost = self._search.only_told_in(said, going)
+        # "Leeds" gives "I live in Leeds" away, and "live" does not.
+        values = (f.value if f.predicate else f.text for own in told.values() for f in own)
+        numbers = {n for one in values for term in terms(one, language) for n in lost.get(term, ())}
         owners = {turn.speaker_id for turn in erasure.turns}
         with self._database.read() as db:
-            ordered = {reminder.turn for reminder in reminders.pending(db)}
+            asking = turns.by_number(db, sorted(numbers))
             echoes = (t for t in asking if t.speaker_id in owners and t.id not in ordered)
             gone = sorted([*erasure.turns, *echoes], key=lambda turn: turn.number)
-            erasure = replace(erasure, turns=tuple(gone), lost_terms=lost)
+            erasure = replace(erasure, turns=tuple(gone), lost_terms=frozenset(lost))
             return replace(erasure, replies=self._repeating(db, erasure))
 
     def _delete(self, db: sa.Connection, erasure: Erasure) -> None:
@@ -163,6 +166,7 @@ class Forgetting:
         facts.settle(db, changed, self._language)
         insights.withdraw(db, [*gone.values(), *unexplained])
         turns.drop_empty_episodes(db)
+        people.drop_aliases(db, lambda name: self._has(name, erasure.topic))
         if erasure.person:
             people.delete(db, erasure.person)
 

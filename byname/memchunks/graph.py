@@ -74,7 +74,7 @@ class Path:
 
 
 def links(db: sa.Connection, scope: Scope) -> list[Link]:
-    ended = sa.case((facts.c.holds, facts.c.until), else_=facts.c.at)
+    ended = sa.case((facts.c.holds, scope.until()), else_=facts.c.at).label("ended")
     told = (facts.c.speaker_id, facts.c.subject)
     stated = (*told, facts.c.predicate, facts.c.thing, facts.c.value, ended)
     allowed = scope.condition(facts.c.speaker_id, turns.c.audience)
@@ -110,8 +110,12 @@ class Graph:
     def resolve(self, speaker: str, mention: Mention) -> list[Path]:
         """Everyone whom the speaker could mean."""
         paths = [Path(self._speakers.get(speaker) or Node(mentions={(speaker, ""): 0}))]
+        passed: list[Node] = []
         for depth, step in enumerate(mention):
+            earlier, passed = passed, _nodes(paths)
             paths = self._step(paths, step, titled=not depth) if paths else []
+            # My neighbour's neighbour is also me, but that is not who is meant.
+            paths = [path for path in paths if path.node not in earlier] or paths
             if not paths and step.name:
                 paths = [Path(node) for node in self.called(step.name) if not node.introduced]
         return paths

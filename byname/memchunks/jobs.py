@@ -85,8 +85,8 @@ def finish(db: sa.Connection, job: Job) -> None:
 def release(db: sa.Connection, job: Job, error: str | None = None) -> None:
     released = sa.update(jobs).where(_attempt(job)).values(held_until=0)
     if error:
-        failures = jobs.c.failures + 1
-        later = time.time() + BACK_OFF * failures
+        failures = jobs.c.failures + int(job.kind is not Kind.SCRUB)  # which is never given up
+        later = time.time() + BACK_OFF * (jobs.c.failures + 1)
         released = released.values(failures=failures, error=error, not_before=later)
     db.execute(released)
 

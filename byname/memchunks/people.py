@@ -1,7 +1,7 @@
 """The stored people and their voiceprints."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
 import numpy as np
@@ -80,21 +80,23 @@ def existing(known: Iterable[Person], name: str) -> Person:
     return person
 
 
-def vouch(db: sa.Connection, name: str, at: datetime, *, promote: bool) -> Person:
-    """The person called that, or once called that. A new one is a member."""
-    known = everyone(db)
-    person = called(known, name)
-    if person is None:
-        former = aliases(db)
-        wanted = clean_name(name).casefold()
-        person = next((p for p in known if wanted in map(str.casefold, former[p.id])), None)
-    if person is None:
-        return create(db, name, Role.MEMBER, at)
-    if promote and person.role is not Role.MEMBER:
-        db.execute(sa.update(people).where(people.c.id == person.id).values(role=Role.MEMBER))
-        state.changed(db, links=True)
-        return Person(person.id, person.name, Role.MEMBER)
-    return person
+def vouch(db: sa.Connection, name: str, at: datetime, *, member: bool = False) -> Person:
+    """The person called that, or once called that. A new one is a member.
+
+    With `member`, a guest is passed over, who has only their own word for their name.
+    """
+    known = [p for p in everyone(db) if p.role is Role.MEMBER or not member or p.id == name]
+    if person := called(known, name):
+        return person
+    former, wanted = aliases(db), clean_name(name).casefold()
+    renamed = (person for person in known if wanted in map(str.casefold, former[person.id]))
+    return next(renamed, None) or create(db, name, Role.MEMBER, at)
+
+
+def promote(db: sa.Connection, person: Person) -> Person:
+    db.execute(sa.update(people).where(people.c.id == person.id).values(role=Role.MEMBER))
+    state.changed(db, links=True)
+    return Person(person.id, person.name, Role.MEMBER)
 
 
 def create(db: sa.Connection, name: str, role: Role, at: datetime) -> Person:
@@ -109,6 +111,12 @@ def rename(db: sa.Connection, person: Person, name: str, *also: str) -> Person:
     db.execute(sa.update(people).where(row).values(name=name, aliases=others))
     state.changed(db, links=True)
     return Person(person.id, name, person.role)
+
+
+def drop_aliases(db: sa.Connection, unwanted: Callable[[str], bool]) -> None:
+    for row in db.execute(sa.select(people).where(people.c.aliases.is_not(None))).all():
+        kept = [name for name in row.aliases or () if not unwanted(name)]
+        db.execute(sa.update(people).where(people.c.id == row.id).values(aliases=kept))
 
 
 def delete(db: sa.Connection, person: Person) -> None:

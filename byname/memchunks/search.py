@@ -39,8 +39,6 @@ FAINTEST = 0.22  # the cosine under which a turn that shares no term is no evide
 SUCCEEDED = 3  # of the best finds
 GRAPHS = 8  # kept, for as many scopes
 
-_TURNS = turns.SELECT.where(schema.turns.c.number.in_(sa.bindparam("numbers", expanding=True)))
-
 
 @dataclass(frozen=True)
 class Find:
@@ -115,7 +113,7 @@ class Search:
             if not (favoured or query.period or any(r.bm25 or r.cosine > FAINTEST for r in ranked)):
                 ranked = []
             scores = {one.number: (one.cosine, one.bm25) for one in ranked}
-            finds = self._finds(db, _with_bridges(list(scores), query, focus)[:most], scores)
+            finds = self._finds(db, _with_bridges(list(scores), query, focus)[:most], scores, scope)
             if query.act is not Act.CHANGE:
                 finds = list(self._with_successors(db, finds, scope))[:most]
         return Found(query, vector, focus, frozenset(probe.terms), answers, finds)
@@ -151,13 +149,11 @@ class Search:
                 numbers = self._index.having(term, among).tolist()
                 among = np.zeros_like(among)
                 among[numbers] = True
-            return self._load(db, numbers[-most:] if most else numbers)
+            return turns.by_number(db, numbers[-most:] if most else numbers)
 
-    def only_told_in(
-        self, said: Iterable[str], numbers: Collection[int]
-    ) -> tuple[frozenset[str], list[StoredTurn]]:
-        """The terms that no other turn tells, and the questions and orders that have one."""
-        with self.reading() as db:
+    def only_told_in(self, said: Iterable[str], numbers: Collection[int]) -> dict[str, list[int]]:
+        """The terms that no other turn tells, each with the questions and orders that have it."""
+        with self.reading():
             others = self._index.visible(OPERATOR)
             others[list(numbers)] = False
             substance, lost = self._index.columns["substance"], {}
@@ -165,7 +161,7 @@ class Search:
                 rest = self._index.having(term, others)
                 if not (substance[rest] > Substance.NONE).any():
                     lost[term] = rest.tolist()
-            return frozenset(lost), self._load(db, sorted(set().union(*lost.values())))
+            return lost
 
     def _follow(self, db: sa.Connection, counters: sa.Row[tuple[int, ...]]) -> None:
         if counters.revision == self._revision:
@@ -258,10 +254,14 @@ class Search:
             yield fact
 
     def _finds(
-        self, db: sa.Connection, numbers: list[int], scores: dict[int, tuple[float, float]]
+        self,
+        db: sa.Connection,
+        numbers: list[int],
+        scores: dict[int, tuple[float, float]],
+        scope: Scope,
     ) -> list[Find]:
-        found = self._load(db, numbers)
-        told = facts.of_turns(db, (turn.id for turn in found if self.has_facts))
+        found = turns.by_number(db, numbers)
+        told = facts.of_turns(db, (turn.id for turn in found if self.has_facts), scope)
         return [Find(turn, told[turn.id], *scores.get(turn.number, (0, 0))) for turn in found]
 
     def _with_successors(
@@ -273,17 +273,11 @@ class Search:
             outdated = [fact for fact in find.facts if fact.until is not None]
             if len(ordered) < SUCCEEDED and outdated and len(outdated) == len(find.facts):
                 numbers = [fact.number for fact in facts.successors(db, outdated[0], scope)]
-                for newer in self._finds(
-                    db, numbers, dict.fromkeys(numbers, (find.cosine, find.bm25))
-                ):
+                scores = dict.fromkeys(numbers, (find.cosine, find.bm25))
+                for newer in self._finds(db, numbers, scores, scope):
                     ordered.setdefault(newer.turn.number, newer)
             ordered.setdefault(find.turn.number, find)
         return ordered.values()
-
-    def _load(self, db: sa.Connection, numbers: list[int]) -> list[StoredTurn]:
-        rows = (db.execute(_TURNS, {"numbers": some}) for some in turns.batches(numbers))
-        found = {row.number: turns.from_row(row) for some in rows for row in some}
-        return [found[number] for number in numbers if number in found]
 
 
 def _with_bridges(best: list[int], query: Query, focus: Focus) -> list[int]:

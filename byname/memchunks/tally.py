@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from byname.configs.language import words
 from byname.memchunks import facts, schema
@@ -19,6 +19,7 @@ from byname.models.reader import Act
 
 MOST_OCCASIONS = 5000  # turns that one count reads
 CITED = 20
+LONGEST_OCCASION = timedelta(days=400)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Tally:
 class _Occasion:
     at: datetime
     turn: StoredTurn
-    text: str
+    day: str
 
 
 def tally(found: Found, search: Search, scope: Scope, wording: Wording) -> Tally | None:
@@ -54,7 +55,7 @@ def tally(found: Found, search: Search, scope: Scope, wording: Wording) -> Tally
     else:
         form, occasions = table.first if query.act is Act.FIRST else table.latest, occasions[:1]
     said = [one.turn for one in occasions]
-    text = form.format(count=len(days), day=wording.day(occasions[0].at))
+    text = form.format(count=len(days), day=occasions[0].day)
     audience = narrowest(*(turn.audience or Audience.PRIVATE for turn in said))
     return Tally(Line(text, audience, tuple(turn.id for turn in said[:CITED])), said[:CITED])
 
@@ -77,9 +78,11 @@ def _occasions(found: Found, search: Search, scope: Scope, wording: Wording) -> 
             if happened and not _happened(text, own, wording):
                 continue
             when = find_time(text, turn.at, language, future=False) if happened else None
-            at = when.start if when and when.start <= turn.at else turn.at
+            at, day = turn.at, wording.day(turn.at)
+            if when and when.start <= turn.at and when.end - when.start < LONGEST_OCCASION:
+                at, day = when.start, wording.period(when)
             if not query.period or query.period.start <= at < query.period.end:
-                occasions.append(_Occasion(at, turn, text))
+                occasions.append(_Occasion(at, turn, day))
     return occasions
 
 
@@ -120,6 +123,8 @@ def _how_many(found: Found, search: Search, scope: Scope, wording: Wording) -> T
 
 
 def _change(found: Found, search: Search, scope: Scope, wording: Wording) -> Tally | None:
+    if found.query.predicate in EVENTS:
+        return None
     versions, whose = _versions(found, search, scope, wording)
     values = list({fact.first: fact for fact in versions if fact.value}.values())
     # "I moved from Leeds" names a past home, unless that is known already.

@@ -2,7 +2,8 @@
 
 The patterns are in the language's file. A day is named by `year`, `month` and `day`; by `weekday`;
 as `relative` to today; as a `shift` of a calendar `unit`; or as a number of units `ahead`, `ago` or
-`within` the past. A clock has an `hour`, a `minute` past it or `short` of it, and a `meridiem`.
+`within` the past. `week` shifts a weekday's week, and `more` units are added to any of them. A
+clock has an `hour`, a `minute` past it or `short` of it, and a `meridiem`.
 """
 
 import re
@@ -21,6 +22,7 @@ UNITS: dict[str, Any] = {"second": MINUTE / 60, "minute": MINUTE, "hour": HOUR, 
 UNITS |= {"week": 7 * DAY, "fortnight": 14 * DAY}
 UNITS |= {"month": relativedelta(months=1), "year": relativedelta(years=1)}
 WAKING = 7  # an earlier hour, with no "am", is in the afternoon
+SMALL_HOURS = 5  # an earlier one, at night, is after midnight
 EVER = timedelta(days=36_500)
 
 Stretch = tuple[datetime, datetime]  # on the speaker's own clock, without a zone
@@ -33,6 +35,7 @@ class When:
     words: tuple[int, int] | None = None  # where the sentence names the day
     floats: bool = False  # the words would mean another day if said on another day
     recurs: bool = False  # a bare weekday, which may mean every one
+    counted: bool = False  # "in an hour", where the words give the time of day too
 
 
 def find_time(text: str, at: datetime, language: Language, *, future: bool) -> When | None:
@@ -116,6 +119,10 @@ class _Calendar:
             return When(_zoned(start, at), _zoned(end, at))
         named = {name: value for name, value in day.groupdict().items() if value}
         start, end = self._stretch(named, now, future)
+        counted = end - start == MINUTE
+        if "more" in named:
+            more = UNITS[named["more_unit"]] * self._number(named["more"])
+            start, end = start + more, end + more
         if end - start == DAY and (clock or hours):
             choices = self._on(start, clock, hours)
             start, end = next((one for one in choices if not future or one[1] > now), choices[0])
@@ -127,7 +134,7 @@ class _Calendar:
             }[self._words.opens[opener[1]]]
         floats = not {"year", "month"} & named.keys()
         recurs = named.keys() == {"weekday"}
-        return When(_zoned(start, at), _zoned(end, at), day.span(), floats, recurs)
+        return When(_zoned(start, at), _zoned(end, at), day.span(), floats, recurs, counted)
 
     def _stretch(self, named: dict[str, str], now: datetime, future: bool) -> Stretch:
         today = now.replace(hour=0, minute=0, second=0, microsecond=0)
@@ -136,6 +143,8 @@ class _Calendar:
             return _lasting(today + self._words.relative[named["relative"]] * DAY, DAY)
         if "weekday" in named:
             ahead = self._words.weekdays.index(named["weekday"]) - today.weekday()
+            if "week" in named:
+                return _lasting(today + (ahead + 7 * self._words.shifts[named["week"]]) * DAY, DAY)
             onwards = future if not shift else shift > 0
             days = ahead % 7 if onwards else -(-ahead % 7)
             return _lasting(today + (days or 7 * (shift or 0)) * DAY, DAY)
@@ -144,6 +153,7 @@ class _Calendar:
         if count := named.get("ahead") or named.get("ago") or named.get("within"):
             unit = UNITS[named["unit"]]
             length = unit * self._number(count) / (2 if "half" in named else 1)
+            length += unit / 2 * ("and_half" in named)
             if "within" in named:
                 return now - length, now
             then = now + length if "ahead" in named else now - length
@@ -197,7 +207,9 @@ class _Calendar:
             meant = [hour]
         elif "meridiem" in said or hours:
             late = said["meridiem"] == "p" if "meridiem" in said else hours and hours[0] >= 12
-            meant = [hour % 12 + (12 if late else 0)]
+            small_hours = hours and hours[1] == 24 and hour % 12 < SMALL_HOURS
+            after_midnight = small_hours and said.get("meridiem") != "p"
+            meant = [hour % 12 + (24 if after_midnight else 12 if late else 0)]
         else:
             meant = [one for one in (hour % 12, hour % 12 + 12) if one >= WAKING]
         return [_lasting(day + one * HOUR + minute * MINUTE, MINUTE) for one in meant]

@@ -72,7 +72,7 @@ def stored(db: sa.Connection, ids: Iterable[str]) -> set[str]:
     return {one for some in found for one in some}
 
 
-SELECT = sa.select(
+_SELECT = sa.select(
     *turns.c["id", "label", "number", "episode_id", "speaker_id", "basis", "text", "at"],
     *turns.c["utc_offset", "audience", "substance", "digested", "hushes"],
 )
@@ -81,11 +81,21 @@ SELECT = sa.select(
 def load(db: sa.Connection, *conditions: Condition, newest: int | None = None) -> list[StoredTurn]:
     """In order of arrival, or the newest few, newest first."""
     order = turns.c.number.desc() if newest else turns.c.number
-    return list(map(from_row, db.execute(SELECT.where(*conditions).order_by(order).limit(newest))))
+    return list(map(_turn, db.execute(_SELECT.where(*conditions).order_by(order).limit(newest))))
 
 
 def by_id(db: sa.Connection, ids: Iterable[str]) -> list[StoredTurn]:
     return [turn for some in batches(ids) for turn in load(db, turns.c.id.in_(some))]
+
+
+_BY_NUMBER = _SELECT.where(turns.c.number.in_(sa.bindparam("numbers", expanding=True)))
+
+
+def by_number(db: sa.Connection, numbers: Sequence[int]) -> list[StoredTurn]:
+    """In the order given."""
+    rows = (db.execute(_BY_NUMBER, {"numbers": some}) for some in batches(numbers))
+    found = {row.number: _turn(row) for some in rows for row in some}
+    return [found[number] for number in numbers if number in found]
 
 
 def by_label(db: sa.Connection, label: str) -> list[StoredTurn]:
@@ -94,7 +104,7 @@ def by_label(db: sa.Connection, label: str) -> list[StoredTurn]:
     raise BynameError(f"There is no turn {label}. `byname recall` prints turns' ids.")
 
 
-def from_row(row: Any) -> StoredTurn:
+def _turn(row: Any) -> StoredTurn:
     key, label, number, episode, speaker, basis, text, at, offset, audience, substance, *flags = row
     return StoredTurn(
         key,

@@ -8,6 +8,7 @@ worked out again when one is added, moved or forgotten.
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from byname.configs.language import Language, words
 from byname.memchunks.mentions import ONE_AT_A_TIME, name_words, relation_of
@@ -93,7 +94,7 @@ def _agree(fact: Fact, told: Fact) -> bool:
 
 
 def _same_value(fact: Fact, told: Fact, language: Language) -> bool:
-    """Within one slot. "Leeds" is the same as "a flat in Leeds"."""
+    """Within one slot. "Leeds" is enough to deny "a flat in Leeds", and "York" is not New York."""
     if told.predicate in EVENTS:
         return not told.holds or abs(_event_time(fact) - _event_time(told)) < DAY / 2
     if told.predicate == "kin":
@@ -106,6 +107,9 @@ def _same_value(fact: Fact, told: Fact, language: Language) -> bool:
             return fact.starts == told.starts
         if not told.holds and language.claims.unspecific.issuperset(words(told.value)):
             return True
+        if told.holds:
+            said = [terms(f.value, language) or words(f.value) for f in (fact, told)]
+            return said[0] == said[1]
         one, other = (value_terms(f.value, language) for f in (fact, told))
     else:
         return True
@@ -126,8 +130,15 @@ def _ends(told: Fact, fact: Fact, same: bool, language: Language) -> bool:
     )
     if not (single and told.holds and told.value):
         return False
-    adds = not language.claims.additive.isdisjoint(words(told.text))
-    return not (adds and fact.holds) and (fact.holds or told.predicate != "kin")
+    return not (_adds(told, language) and fact.holds) and (fact.holds or told.predicate != "kin")
+
+
+def _adds(told: Fact, language: Language) -> bool:
+    """ "I also work at…", "my other car is…", and not "I moved the other day"."""
+    said, claims = words(told.text), language.claims
+    nouns = claims.unspecific | set(words(f"{told.thing} {told.subject}"))
+    another = any(a in claims.another and b in nouns for a, b in pairwise(said))
+    return another or said[-1] in claims.as_well or not claims.also.isdisjoint(said)
 
 
 def _event_time(fact: Fact) -> float:

@@ -9,7 +9,7 @@ from byname.configs.language import Language, any_of
 from byname.memchunks.graph import Node
 from byname.memchunks.mentions import Mention
 from byname.memchunks.records import Audience, Fact, Insight, Person, narrowest
-from byname.memchunks.times import DAY, MINUTE, When, find_time
+from byname.memchunks.times import DAY, When, find_time
 
 
 @dataclass(frozen=True)
@@ -107,14 +107,13 @@ class Wording:
         if when.recurs and predicates.isdisjoint(("did", "plan")):
             return self.language.wording.said_on.format(text=text, day=self.day(at))
         start, end = when.words
-        return capital(text[:start] + self._period(when, text[start:end], at) + text[end:])
+        if when.end - when.start > timedelta(days=400):  # "since Monday"
+            return self.language.wording.said_on.format(text=text, day=self.day(at))
+        then = self.moment(when.start) if when.counted else self.period(when)
+        return capital(text[:start] + then + text[end:])
 
-    def _period(self, when: When, words: str, at: datetime) -> str:
+    def period(self, when: When) -> str:
         table, length = self.language.wording, when.end - when.start
-        if length > timedelta(days=400):  # "since Monday"
-            return table.as_of.format(words=words, day=self.day(at))
-        if length <= MINUTE and words.startswith("in "):
-            return self.moment(when.start)
         if length < 3 * DAY:
             return self.day(when.start)
         form = table.week if length < 27 * DAY else table.month if length < 99 * DAY else table.year

@@ -149,6 +149,9 @@ class Conversation:
             self._retractions = chunks.retractions
         if self._between_turns and self._between_turns[0] == chunks.take:
             _, source, company = self._between_turns
+            if chunks.gone:
+                self._presence.forget(company.speaker.person)
+                return
             yield m.ChunkChanged(source, 1, chunks.level1.text)
             yield m.Prefill(self._prompt(chunks, company, "", now)[0], _cache(company.speaker))
             return
@@ -156,7 +159,13 @@ class Conversation:
         if exchange is None or (draft := self._drafts.get(exchange.id)) is None:
             return
         company, cache = draft.company, _cache(draft.company.speaker)
-        if exchange.phase is Phase.SPEAKING:
+        if chunks.gone:
+            self._history.clear()
+            self._presence.forget(company.speaker.person)
+            if exchange.heard:
+                exchange.heard = replace(exchange.heard, matches=())
+            yield from self._understand(exchange, now)
+        elif exchange.phase is Phase.SPEAKING:
             if not (chunks.order or chunks.saying):
                 settled = exchange.text.rpartition(" ")[0]  # the last word is often cut in half
                 yield m.Prefill(self._prompt(chunks, company, settled, now)[0], cache)
@@ -237,7 +246,7 @@ class Conversation:
         else:
             saying = f"{self._opening(draft)} {stored.saying}".strip()
             yield self._acknowledge(draft, stored.person)
-            if stored.erased:  # and the turn with it
+            if stored.erased:  # and as a rule the turn with it
                 draft.saved = False
                 del self._unclassified[exchange.id]
             if stored.saying:

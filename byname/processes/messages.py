@@ -48,7 +48,8 @@ class Order:
     text: str  # a reminder's message, or a topic
     start: datetime | None = None  # when a reminder is for
     end: datetime | None = None
-    inline: bool = False  # the same turn also tells something, which is then what "that" means
+    inline: bool = False  # the same turn has told something, which is then what "that" means
+    continues: bool = False  # it goes on to tell something
     private: bool = False
     confirmed: bool = False
 
@@ -137,6 +138,7 @@ class Recalled:
     saying: str = ""  # the whole reply, where code gives it
     order: Order | None = None
     retractions: int | None = None  # the store's count, whose rising makes the history stale
+    gone: bool = False  # the speaker has since been forgotten, or merged into another
 
 
 @dataclass(frozen=True)

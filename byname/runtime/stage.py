@@ -71,7 +71,7 @@ class Stage:
     async def play_transcript(self, lines: Sequence[Line], memory: Memory) -> None:
         """Its speakers are members. A line waits for the reply to the one before it."""
         names = dict.fromkeys(line.speaker for line in lines)
-        people = {name: memory.vouch(name, promote=True) if name else None for name in names}
+        people = {name: memory.vouch(name, member=True) if name else None for name in names}
         self.session.join(SOURCE)
         for line, following in pairwise([*lines, None]):
             assert line is not None

@@ -103,7 +103,7 @@ class FactRecord(Record):
     holds: bool
     text: str
     at: Time
-    when: Time | None
+    when: datetime | None
     until: Time | None
     replaces: str | None  # the value that held before
     sources: list[str]

@@ -62,8 +62,7 @@ def digest(store: Store, job: jobs.Job, give_way: Callable[[], None]) -> None:
 
 def _around(db: sa.Connection, pending: Sequence[StoredTurn]) -> list[StoredTurn]:
     numbers = {t.number + step for t in pending for step in range(-NEIGHBOURS, NEIGHBOURS + 1)}
-    found = (turns.load(db, schema.turns.c.number.in_(some)) for some in turns.batches(numbers))
-    return sorted((turn for some in found for turn in some), key=lambda turn: turn.number)
+    return turns.by_number(db, sorted(numbers))
 
 
 def _antecedents(

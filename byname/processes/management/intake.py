@@ -15,7 +15,7 @@ from byname.memchunks.formats.lines import Line
 from byname.memchunks.formats.restore import restore, restore_turns
 from byname.memchunks.formats.transcript import read_transcript
 from byname.memchunks.jobs import Kind
-from byname.memchunks.records import Audience, Basis, Person, Reply, Speaker, Substance, Turn
+from byname.memchunks.records import Audience, Basis, Person, Reply, Role, Speaker, Substance, Turn
 from byname.memchunks.turns import NewTurn, Thread
 from byname.processes.management import work
 from byname.processes.retrieval.reading import is_private, read_turn
@@ -67,7 +67,7 @@ def import_files(
     files = [read_transcript(path, start, person) for path in paths if path not in exports]
     names = dict.fromkeys(line.speaker for lines in files for line in lines if line.speaker)
     with store.database.read() as db:
-        known = people.everyone(db)
+        known = [person for person in people.everyone(db) if person.role is Role.MEMBER]
     for name in names:
         people.called(known, name)  # raises if that could be two people
     store.indexer.catch_up()
@@ -77,7 +77,7 @@ def import_files(
         for path in exports:
             total += _restore(store, export.read_export(path), progress.update)
         with store.database.write() as db:
-            speakers = {n: people.vouch(db, n, datetime.now(UTC), promote=True) for n in names}
+            speakers = {n: people.vouch(db, n, datetime.now(UTC), member=True) for n in names}
         for lines in files:
             for batch in turns.batches(lines, BATCH):
                 total += _add(store, batch, speakers, episodes)

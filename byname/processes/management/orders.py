@@ -1,9 +1,11 @@
 """Carries out what a turn orders. What the agent then says is of what has been committed."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from byname.memchunks import corrections, turns
 from byname.memchunks.access import Company, Scope
+from byname.memchunks.database import BusyError
 from byname.memchunks.forgetting import Erasure
 from byname.memchunks.records import Audience, Role, StoredTurn, Substance, new_id
 from byname.memchunks.terms import topic_terms
@@ -11,7 +13,7 @@ from byname.models.reader import Act
 from byname.processes.management import reminding
 from byname.processes.messages import Order
 from byname.processes.retrieval.answering import Asking
-from byname.processes.retrieval.intent import intent_of
+from byname.processes.retrieval.intent import QUESTIONS, intent_of
 from byname.processes.retrieval.reading import read_turn
 
 UNCONFIRMED = 3  # things told that are forgotten without asking first
@@ -26,11 +28,10 @@ class Outcome:
 def carry_out(order: Order, turn: StoredTurn, company: Company, asking: Asking) -> Outcome:
     answers = asking.store.language.answers
     if order.act is Act.HUSH:  # which can harm nobody, whoever asks
+        meant = _about(order.text, turn, asking) if order.text else []
+        meant = meant or ([] if order.continues else _that(order, turn, asking))
         with asking.store.database.write() as db:
-            corrections.make_private(db, [turn])
-        meant = _that(order, turn, asking)
-        with asking.store.database.write() as db:
-            corrections.make_private(db, meant)
+            corrections.make_private(db, corrections.with_retellings(db, [turn, *meant]))
         return Outcome(answers.hushed)
     if order.act is Act.REMIND:
         return Outcome(reminding.set_reminder(order, turn, company, asking))
@@ -47,16 +48,20 @@ def _that(order: Order, turn: StoredTurn, asking: Asking) -> list[StoredTurn]:
     """What the speaker last told, or what of theirs the agent last answered from."""
     if order.inline:
         return [turn]
-    gap = asking.store.settings.agent.timing.dialog_gap
-    with asking.store.database.read() as db:
-        earlier = [t for t in turns.latest_of(db, turn.speaker_id, turn.at, gap) if t.id != turn.id]
+    store = asking.store
+    with store.database.read() as db:
+        earlier = turns.latest_of(
+            db, turn.speaker_id, turn.at, store.settings.agent.timing.dialog_gap
+        )
+        earlier = [one for one in earlier if one.id != turn.id]
         replies = turns.replies_to(db, earlier)
-        for one in earlier:
-            if one.substance is Substance.TELLS or reminding.asked_by(db, one):
-                return [one]
-            cited = replies[one.id].sources[:1] if one.id in replies else ()
-            if own := [t for t in turns.by_id(db, cited) if t.speaker_id == turn.speaker_id]:
-                return own
+        cited = {key: turns.by_id(db, reply.sources[:1]) for key, reply in replies.items()}
+    for one in earlier:
+        acts = {reading.act for reading in read_turn(one.text, store.reader, store.language)}
+        if one.substance is Substance.TELLS or Act.REMIND in acts:
+            return [one]
+        if not acts.isdisjoint(QUESTIONS):
+            return [t for t in cited.get(one.id, ()) if t.speaker_id == turn.speaker_id] or [one]
     return [one for one in earlier[:1] if one.substance is Substance.CHAT]
 
 
@@ -66,7 +71,9 @@ def _disown(order: Order, turn: StoredTurn, company: Company, asking: Asking) ->
         return answers.nothing_to_change
     # A guest must not be able to put words into a member's mouth.
     trusted = order.whom and company.speaker.person.role is Role.MEMBER
-    nodes = reminding.whom(order.whom or "", turn.speaker_id, asking) if trusted else []
+    nodes = (
+        reminding.whom(order.whom or "", turn.speaker_id, asking, guests=True) if trusted else []
+    )
     person = nodes[0].person if len(nodes) == 1 else None
     with store.database.write() as db:
         corrections.reassign(db, meant, person.id if person else new_id(), store.language)
@@ -86,9 +93,14 @@ def _erase(order: Order, turn: StoredTurn, company: Company, asking: Asking) -> 
             return Outcome(answers.confirm_forget.format(count=len(told)))
         if not meant:
             return Outcome(answers.nothing_to_change)
-        # The order itself says what is to be forgotten.
-        erasure, saying = forgetting.of_turns([*meant, turn]), answers.forgotten
-    forgetting.erase(erasure)
+        # The order goes too, since it says what is to be forgotten, unless it has the correction.
+        corrects = order.continues and not order.text
+        erasure, saying = (
+            forgetting.of_turns(meant if corrects else [*meant, turn]),
+            answers.forgotten,
+        )
+    with suppress(BusyError):  # it is erased, and a job will scrub the file when it can
+        forgetting.erase(erasure)
     return Outcome(saying, erasure)
 
 

@@ -2,9 +2,7 @@
 
 from datetime import datetime, timedelta
 
-import sqlalchemy as sa
-
-from byname.memchunks import people, reminders, schema
+from byname.memchunks import people, reminders
 from byname.memchunks.access import Company
 from byname.memchunks.graph import Node
 from byname.memchunks.mentions import parsed
@@ -24,13 +22,13 @@ def set_reminder(order: Order, turn: StoredTurn, company: Company, asking: Askin
         return answers.unknown
     if company.speaker.basis is Basis.DOUBTFUL:
         return answers.unsure
-    if order.whom is None:
-        return answers.for_whom
+    if order.whom is None or not (order.text or order.start):
+        return answers.incomplete
     if order.whom and me.role is not Role.MEMBER:
         return answers.members_only
     if order.end and order.end <= turn.at:
         return answers.past
-    mention, nodes = parsed(order.whom), whom(order.whom, me.id, asking)
+    mention, nodes = parsed(order.whom), whom(order.whom, me.id, asking, guests=not order.private)
     if len(nodes) > 1:
         return asking.which(mention[-1].name or mention[-1].relation, nodes)
     recipient = nodes[0].person if nodes else None
@@ -62,19 +60,20 @@ def cancel(order: Order, turn: StoredTurn, asking: Asking) -> str:
     return language.answers.which_reminder.format(count=len(meant))
 
 
-def asked_by(db: sa.Connection, turn: StoredTurn) -> bool:
-    return bool(reminders.load(db, schema.reminders.c.turn_id == turn.id))
-
-
-def whom(mention: str, sender: str, asking: Asking) -> list[Node]:
+def whom(mention: str, sender: str, asking: Asking, *, guests: bool = False) -> list[Node]:
     """The stored people whom a sender could mean. A member comes before a guest of that name."""
     search = asking.store.search
     with search.reading() as db:
         paths = search.graph(db, asking.scope).resolve(sender, parsed(mention))
     nodes = list(dict.fromkeys(path.node for path in paths if path.node.person))
-    name = parsed(mention)[-1].name.casefold() if mention else ""
-    guests = (p for p in search.people.values() if name and str(p.name).casefold() == name)
-    return nodes or [Node(guest, [str(guest.name)]) for guest in guests]
+    steps = parsed(mention)
+    # Anyone can give any name, so a guest is never taken for someone who was spoken of.
+    if nodes or paths or not guests or len(steps) != 1 or steps[0].relation:
+        return nodes
+    named = (
+        p for p in search.people.values() if str(p.name).casefold() == steps[0].name.casefold()
+    )
+    return [Node(guest, [str(guest.name)]) for guest in named]
 
 
 def take_due(store: Store, company: Company, at: datetime) -> tuple[Reminder, str] | None:

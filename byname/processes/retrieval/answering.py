@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from byname.memchunks import evidence, insights
+from byname.memchunks import evidence, insights, turns
 from byname.memchunks.access import OPERATOR, Company, Scope
 from byname.memchunks.graph import Node
 from byname.memchunks.queries import Query
+from byname.memchunks.records import Audience, StoredTurn
 from byname.memchunks.search import Found
 from byname.memchunks.tally import Tally, tally
 from byname.memchunks.terms import terms
@@ -39,6 +40,9 @@ class Asking:
         scope = company.scope(known.values(), asked=True) if asked and company.others else unasked
         return cls(store, wording, scope, unasked)
 
+    def guards(self, turn: StoredTurn) -> bool:
+        return evidence.is_guarded_secret(turn, self.unasked)
+
     def find(self, query: Query, most: int) -> Found:
         return self.store.search.find(query, self.scope, self.wording.listener, most)
 
@@ -69,9 +73,15 @@ class Asking:
         return answers.which.format(name=name, choices=listed)
 
     def _described(self, node: Node, name: str) -> str | None:
-        if fuller := next((own for own in node.names if len(own) > len(name)), None):
+        """By what is no secret, since anyone may be listening."""
+        with self.store.database.read() as db:
+            told = turns.by_number(db, [link.turn for link in node.introduced])
+        shared = {turn.number for turn in told if turn.audience is Audience.HOUSEHOLD}
+        links = [link for link in node.introduced if link.turn in shared]
+        links.sort(key=lambda link: link.owner != self.wording.listener)
+        names = [*node.names[: bool(node.person)], *(link.name for link in links)]
+        if fuller := next((own for own in names if len(own) > len(name)), None):
             return fuller
-        links = sorted(node.introduced, key=lambda link: link.owner != self.wording.listener)
         if link := next((link for link in links if not link.subject), None):
             table = self.store.language.wording
             own = link.owner == self.wording.listener

@@ -52,18 +52,21 @@ def intent_of(
     if chosen.act not in ORDERS:
         return Intent(query, None, principal)
     order = _order(people, at)
-    inline = any(reading.act is Act.TELL for reading in readings)
+    place, tells = readings.index(chosen), [reading.act is Act.TELL for reading in readings]
+    order = replace(order, inline=any(tells[:place]), continues=any(tells[place:]))
     private = is_private(text, readings, language)
-    return Intent(query, replace(order, inline=inline, private=private), principal)
+    return Intent(query, replace(order, private=private), principal)
 
 
 def _weight(reading: Reading) -> int:
     """An order outweighs a question, and a question the rest."""
-    if reading.act in ORDERS:
-        return 4 + (reading.act is not Act.HUSH)
-    return (
-        3 if reading.act in QUESTIONS else 2 if reading.act is Act.TELL else reading.act != Act.CHAT
-    )
+    # "Remind me, where is it?" is cut into two sentences, and the first orders nothing.
+    hollow = reading.act is Act.REMIND and len(words(reading.sentence)) <= 4 and not reading.spans
+    if reading.act in ORDERS and not hollow:
+        return 4 if reading.act is Act.HUSH else 5
+    if reading.act in QUESTIONS:
+        return 3
+    return {Act.TELL: 1, Act.CHAT: 0}.get(reading.act, 2 if hollow else 0)
 
 
 def _query(text: str, people: People, at: datetime) -> Query:
@@ -116,6 +119,8 @@ def _order(people: People, at: datetime) -> Order:
     found = [span for span in reading.spans if span.label in wanted]
     if not found and reading.act is Act.FORGET:  # "Forget Jo", and not "that"
         found = [span for span in reading.spans if span.label != "name"]
+    if reading.act is Act.HUSH:
+        return Order(Act.HUSH, "", _secret_topic(sentence, language))
     start, end = (found[0].start, found[-1].start + len(found[-1].text)) if found else (0, 0)
     index = found[0].head if found and found[0].head is not None else people.principal()
     whom = people.mention(index)
@@ -124,3 +129,10 @@ def _order(people: People, at: datetime) -> Order:
         return order
     when = find_time(f"{sentence[:start]} | {sentence[end:]}", at, language, future=True)
     return replace(order, start=when.start, end=when.end) if when else order
+
+
+def _secret_topic(sentence: str, language: Language) -> str:
+    """The "Acme" of "don't tell Bo about Acme", or the "job" of "keep my job private"."""
+    said = words(sentence)
+    opens = next((n for n, word in enumerate(said) if word in language.claims.topical), len(said))
+    return " ".join(word for word in said[opens + 1 :] if word not in language.claims.discreet)

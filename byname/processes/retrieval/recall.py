@@ -7,7 +7,7 @@ from byname.memchunks import evidence, turns
 from byname.memchunks.chunks import chunk_of, level1, level2
 from byname.memchunks.mentions import Mention
 from byname.memchunks.profiles import profile
-from byname.memchunks.records import Audience, Speaker, StoredTurn
+from byname.memchunks.records import Audience, Role, Speaker, StoredTurn
 from byname.memchunks.wording import Line
 from byname.models.reader import Act
 from byname.processes.messages import Recall, Recalled
@@ -24,6 +24,9 @@ TO_ANSWER = 60  # seconds for which the agent's own question stays open
 
 def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
     company, language = request.company, store.language
+    me = company.speaker.person
+    if me.role is not Role.STRANGER and me.id not in store.search.known():
+        return replace(without_memory(request, rules), gone=True)
     with store.database.read() as db:
         earlier = turns.latest_of(
             db, company.speaker.person.id, request.at, rules.timing.dialog_gap

@@ -76,7 +76,7 @@ def recollect(
     finds, computed = list(found.finds), asking.tally(found)
     if computed and computed.turns:
         with store.database.read() as db:
-            told = facts.of_turns(db, (turn.id for turn in computed.turns))
+            told = facts.of_turns(db, (turn.id for turn in computed.turns), asking.scope)
         picked = {turn.id: Find(turn, told[turn.id], 0, 0) for turn in computed.turns}
         finds = [*picked.values(), *(find for find in finds if find.turn.id not in picked)][:most]
     answer = computed.line.text if computed else _which(found, asking)

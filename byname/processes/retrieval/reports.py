@@ -40,7 +40,9 @@ def source(asking: Asking, earlier: Sequence[StoredTurn]) -> Line:
         return Line(answers.no_source)
     turn = said[0]
     name, day = wording.name(turn.speaker_id), wording.day(turn.at)
-    text = answers.source.format(name=name[:1].upper() + name[1:], day=day, text=turn.text)
+    # The turn may hold more than the answer did, and that was not asked for.
+    form = answers.source_alone if asking.guards(turn) else answers.source
+    text = form.format(name=name[:1].upper() + name[1:], day=day, text=turn.text)
     return Line(text, turn.audience or Audience.PRIVATE, (turn.id,))
 
 
