@@ -249,7 +249,7 @@ class Memory:
     def _alone(self, name: str | None) -> Company | None:
         if name is None:
             return None
-        person = people.existing(self.store.search.known().values(), name)
+        person = people.existing(self.store.mirror.known().values(), name)
         return Company(Speaker(person, Basis.OPERATOR))
 
     def _exactly(self, ids: Iterable[str]) -> list[StoredTurn]:

@@ -266,3 +266,16 @@ pieces = "at in on the next last ago past to half 0 5 31 999 9999 may years frid
 def test_any_words_give_a_time_that_runs_forwards_or_none(text, future):
     when = find_time(text, WEDNESDAY, load_language("en"), future=future)
     assert when is None or when.start <= when.end
+
+
+async def test_a_link_that_the_reader_missed_orders_the_hits_and_no_more(home):
+    others = [f"[P{n}](person) works at a [mill{n}](employer>P{n})." for n in range(8)]
+    tell(home.memory, "Ann", SISTER, "[Jo](person) came with Tom, the husband.", WORKS, *others)
+    assert "library" in best(home.memory, TWO_HOPS)
+    await home.be("Ann")
+    assert "library" not in await home.type(TWO_HOPS)
+
+
+def test_a_relation_may_be_told_across_two_sentences(memory):
+    tell(memory, "Ann", marked("Do you know [Di](person)?", "That's my [aunt](kin)."))
+    assert memory.profile("Ann").relations == (("aunt", "Di"),)

@@ -83,6 +83,7 @@ class Claims(Section):
     calling: Words
     topical: Words
     discreet: Words
+    pointing: Words
     articles: Words
     erasing: Words
     speaker: Words

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from byname.configs.language import Language
 from byname.memchunks.access import Scope
 from byname.memchunks.graph import Node
+from byname.memchunks.lookup import DECISIVE
 from byname.memchunks.mentions import parsed
 from byname.memchunks.queries import is_about
-from byname.memchunks.records import Audience, Fact, StoredTurn, Substance
+from byname.memchunks.records import Audience, Fact, StoredTurn, Substance, narrowest
 from byname.memchunks.search import Find, Found, Search
 from byname.memchunks.terms import terms
 from byname.memchunks.versions import EVENTS, SINGLE
@@ -72,9 +73,11 @@ def lines(chosen: Sequence[Statement], found: Found, wording: Wording) -> list[L
     relation = wording.mention(whom)
     bridge = capital(wording.language.wording.relation.format(relation=relation, name=names))
     links = [f.turn for f in found.finds if f.turn.number in found.focus.bridges]
-    private = any(turn.audience is not Audience.HOUSEHOLD for turn in links)
+    sources = (*said[0].sources, *(turn.id for turn in links))  # the answer's is cited first
     line = Line(
-        bridge, Audience.PRIVATE if private else Audience.HOUSEHOLD, (*(t.id for t in links),)
+        bridge,
+        narrowest(said[0].audience, *(t.audience or Audience.PRIVATE for t in links)),
+        sources,
     )
     if found.query.predicate == "kin":
         return [line]
@@ -125,8 +128,8 @@ def _concerns(one: Statement, found: Found, language: Language) -> bool:
         return focus.unknown.issubset(said)
     if any(map(focus.covers, one.facts)) or one.turn.number in focus.bridges:
         return not same_kind or query.predicate == "kin" or any(map(focus.covers, same_kind))
-    if one.turn.speaker_id in focus.speakers:
-        return not same_kind
+    if one.turn.speaker_id in focus.speakers:  # who is speaking of someone else here
+        return not (query.predicate in DECISIVE and one.facts) and not same_kind
     if one.turn.speaker_id == focus.asker and focus.relation and focus.relation.issubset(said):
         return not same_kind  # "I gave my sister a scarf"
     # "My boss Sam" is not about my brother Sam, but a bare "Sam" may be.

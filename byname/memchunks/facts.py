@@ -59,6 +59,12 @@ def load(
     return list(map(_fact, db.execute(found)))
 
 
+def spoken_as(mentions: graph.Mentions) -> Condition:
+    """It also lets through one teller with another's subject, so check each with `is_about`."""
+    owners, subjects = ({said[part] for said in mentions} for part in (0, 1))
+    return facts.c.speaker_id.in_(owners) & facts.c.subject.in_(subjects)
+
+
 def of_turns(
     db: sa.Connection, ids: Iterable[str], scope: Scope = OPERATOR
 ) -> dict[str, list[Fact]]:

@@ -24,9 +24,9 @@ from byname.memchunks import (
 )
 from byname.memchunks.access import OPERATOR
 from byname.memchunks.database import Database
+from byname.memchunks.mirror import Mirror
 from byname.memchunks.queries import is_about
 from byname.memchunks.records import Person, Reminder, StoredTurn, Substance
-from byname.memchunks.search import Search
 from byname.memchunks.terms import terms, topic_terms
 from byname.memchunks.versions import value_terms
 
@@ -44,19 +44,19 @@ class Erasure:
 
 
 class Forgetting:
-    def __init__(self, database: Database, search: Search, language: Language) -> None:
+    def __init__(self, database: Database, mirror: Mirror, language: Language) -> None:
         self._database = database
-        self._search = search
+        self._mirror = mirror
         self._language = language
 
     def of_name(self, name: str) -> Erasure:
         """Of someone who has only been spoken of, all that there is is what was said of them."""
-        if person := people.called(self._search.known().values(), name):
+        if person := people.called(self._mirror.known().values(), name):
             return self.of_person(person)
-        with self._search.reading() as db:
-            nodes = self._search.graph(db, OPERATOR).called(name)
+        with self._mirror.reading() as db:
+            nodes = self._mirror.graph(db, OPERATOR).called(name)
             mentions = {said: since for node in nodes for said, since in node.mentions.items()}
-            told = facts.load(db, schema.facts.c.subject.in_({subject for _, subject in mentions}))
+            told = facts.load(db, facts.spoken_as(mentions))
             said = turns.by_id(db, {fact.turn for fact in told if is_about(fact, mentions)})
             said += turns.by_number(db, [link.turn for node in nodes for link in node.introduced])
         if not nodes or any(node.person for node in nodes):
@@ -77,7 +77,7 @@ class Forgetting:
         topic = frozenset(terms(text, self._language))
         if not topic:
             raise BynameError(f"{text!r} has only words that are too common to go by.")
-        having = self._search.having(topic, OPERATOR)
+        having = self._mirror.having(topic, OPERATOR)
         with self._database.read() as db:
             own = reminders.load(db)
         said = tuple(turn for turn in having if self._has(turn.text, topic))
@@ -135,7 +135,7 @@ class Forgetting:
             told = facts.of_turns(db, (turn.id for turn in telling))
             ordered = {reminder.turn for reminder in reminders.pending(db)}
         said = {term for turn in telling for term in topic_terms(turn.text, language)}
-        lost = self._search.only_told_in(said, going)
+        lost = self._mirror.only_told_in(said, going)
         # "Leeds" gives "I live in Leeds" away, and "live" does not.
         values = (f.value if f.predicate else f.text for own in told.values() for f in own)
         numbers = {n for one in values for term in terms(one, language) for n in lost.get(term, ())}

@@ -32,6 +32,9 @@ from byname.memchunks.schema import facts, turns
 LINKING = ("kin", "nickname")
 SHARED = ("child", "pet")  # members who give one of these the same name mean the same one
 
+# Each teller and subject that means someone, with the time from which it does.
+Mentions = dict[tuple[str, str], float]
+
 
 @dataclass(frozen=True)
 class Link:
@@ -53,8 +56,7 @@ class Node:
     variant: str = ""
     edges: list["Edge"] = field(default_factory=list)
     introduced: list[Link] = field(default_factory=list)
-    # Each teller and subject that means this node, with the time from which it does.
-    mentions: dict[tuple[str, str], float] = field(default_factory=dict)
+    mentions: Mentions = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -187,11 +189,11 @@ class Graph:
         for link in kin:
             if link.name:
                 self._introduced[self._key(link)] = self._introduce(link)
-        # A step can be followed only once the links of the steps before it are in.
-        kin.sort(key=lambda k: (_steps(k), not k.name, len(self._introduced.get(self._key(k), ()))))
+        kin.sort(key=lambda k: (not k.name, len(self._introduced.get(self._key(k), ()))))
         nicknames = [link for link in told if link.predicate == "nickname" and not link.ended]
         early = [link for link in nicknames if not _steps(link)]
-        for link in (*early, *kin, *(link for link in nicknames if link not in early)):
+        rest = sorted([*kin, *(link for link in nicknames if link not in early)], key=_order)
+        for link in (*early, *rest):
             for head in _nodes(self._meant(link.owner, parsed(link.subject))):
                 if link.predicate == "kin":
                     self._connect(head, link)
@@ -305,6 +307,11 @@ def _nodes(paths: Iterable[Path]) -> list[Node]:
 
 def _steps(link: Link) -> int:
     return sum(bool(step.relation) for step in parsed(link.subject))
+
+
+def _order(link: Link) -> tuple[int, bool]:
+    """A step can be followed only once the links that name the steps before it are in."""
+    return len(parsed(link.subject)), link.predicate == "kin"
 
 
 def _fitting(paths: list[Path], relation: Relation) -> list[Path]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from byname.configs.language import Language, first_name, words
-from byname.memchunks.graph import Graph, Node, Path
+from byname.memchunks.graph import Graph, Mentions, Node, Path
 from byname.memchunks.mentions import Mention, name_words, relation_of
 from byname.memchunks.records import Fact
 from byname.memchunks.terms import stems, terms
@@ -33,7 +33,7 @@ class Focus:
     paths: tuple[Path, ...] = ()
     unknown: frozenset[str] = frozenset()  # the terms for someone whom the graph does not have
     names: frozenset[str] = frozenset()  # as terms
-    mentions: dict[tuple[str, str], float] = field(default_factory=dict)
+    mentions: Mentions = field(default_factory=dict)
     named: Sequence[Node] = ()  # the stored people in the query, whoever it is about
     asker: str | None = None
     relation: frozenset[str] = frozenset()  # the terms for what they are to the asker
@@ -55,7 +55,7 @@ class Focus:
         return is_about(fact, self.mentions)
 
 
-def is_about(fact: Fact, mentions: dict[tuple[str, str], float]) -> bool:
+def is_about(fact: Fact, mentions: Mentions) -> bool:
     return fact.at.timestamp() >= mentions.get((fact.owner, fact.subject), float("inf"))
 
 
@@ -73,14 +73,16 @@ def focus_of(query: Query, graph: Graph, asker: str | None, language: Language) 
         return Focus(unknown=frozenset(stems(name_words(last, language), language)), named=named)
     if not whom or not paths:
         paths += map(Path, named)
+    relation = frozenset(terms(whom[0].relation if whom and len(whom) == 1 else "", language))
+    return replace(focus_on(paths, language), named=named, asker=asker, relation=relation)
+
+
+def focus_on(paths: Sequence[Path], language: Language) -> Focus:
     names = {_calling(name, language) for path in paths for name in path.node.names}
     return Focus(
         tuple(paths),
         names=frozenset(term for name in names for term in terms(name, language)[-1:]),
         mentions={said: since for path in paths for said, since in path.node.mentions.items()},
-        asker=asker,
-        named=named,
-        relation=frozenset(terms(whom[0].relation if whom and len(whom) == 1 else "", language)),
     )
 
 

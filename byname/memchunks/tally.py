@@ -8,9 +8,10 @@ from byname.configs.language import words
 from byname.memchunks import facts, schema
 from byname.memchunks.access import Scope
 from byname.memchunks.mentions import relation_of, written
+from byname.memchunks.mirror import Mirror
 from byname.memchunks.queries import Focus
 from byname.memchunks.records import Audience, Fact, StoredTurn, Substance, narrowest
-from byname.memchunks.search import Found, Search
+from byname.memchunks.search import Found
 from byname.memchunks.terms import terms, topic_terms
 from byname.memchunks.times import find_time
 from byname.memchunks.versions import EVENTS, SINGLE, slot
@@ -35,17 +36,17 @@ class _Occasion:
     day: str
 
 
-def tally(found: Found, search: Search, scope: Scope, wording: Wording) -> Tally | None:
+def tally(found: Found, mirror: Mirror, scope: Scope, wording: Wording) -> Tally | None:
     query = found.query
     if found.focus.unknown:
         return None
     if query.act is Act.CHANGE:
-        return _change(found, search, scope, wording)
+        return _change(found, mirror, scope, wording)
     if query.act is Act.COUNT and query.predicate not in ("", *EVENTS):
-        return _how_many(found, search, scope, wording)
+        return _how_many(found, mirror, scope, wording)
     if query.act not in (Act.COUNT, Act.FIRST, Act.LATEST):
         return None
-    occasions = _occasions(found, search, scope, wording)
+    occasions = _occasions(found, mirror, scope, wording)
     if not occasions:
         return None
     table, days = wording.language.wording, {one.at.date() for one in occasions}
@@ -60,13 +61,13 @@ def tally(found: Found, search: Search, scope: Scope, wording: Wording) -> Tally
     return Tally(Line(text, audience, tuple(turn.id for turn in said[:CITED])), said[:CITED])
 
 
-def _occasions(found: Found, search: Search, scope: Scope, wording: Wording) -> list[_Occasion]:
+def _occasions(found: Found, mirror: Mirror, scope: Scope, wording: Wording) -> list[_Occasion]:
     """Each time that the thing was done, or spoken of."""
     query, language, focus = found.query, wording.language, found.focus
     light = frozenset(terms(query.text, language)) - topic_terms(query.text, language)
     wanted = topic_terms(query.thing, language) - focus.names or found.terms - light
-    said = search.having(wanted, scope, MOST_OCCASIONS)
-    with search.reading() as db:
+    said = mirror.having(wanted, scope, MOST_OCCASIONS)
+    with mirror.reading() as db:
         told = facts.of_turns(db, (turn.id for turn in said))
     occasions = []
     for turn in (turn for turn in said if turn.substance is Substance.TELLS):
@@ -101,14 +102,14 @@ def _happened(text: str, own: Sequence[Fact], wording: Wording) -> bool:
     return not negated and not any(fact.predicate not in ("", "kin") for fact in own)
 
 
-def _how_many(found: Found, search: Search, scope: Scope, wording: Wording) -> Tally | None:
+def _how_many(found: Found, mirror: Mirror, scope: Scope, wording: Wording) -> Tally | None:
     focus, table = found.focus, schema.facts
-    with search.reading() as db:
+    with mirror.reading() as db:
         if found.query.predicate == "kin":
             values = [node.names[0] for node in focus.nodes if node.names]
             told = facts.load(db, schema.turns.c.number.in_(focus.bridges), scope=scope)
         else:
-            theirs = table.c.speaker_id.in_({owner for owner, _ in focus.mentions})
+            theirs = facts.spoken_as(focus.mentions)
             current = (table.c.predicate == found.query.predicate, table.c.until.is_(None))
             told = facts.load(db, theirs, *current, table.c.holds, scope=scope)
             told = [fact for fact in told if focus.covers(fact)]
@@ -122,10 +123,10 @@ def _how_many(found: Found, search: Search, scope: Scope, wording: Wording) -> T
     return Tally(resting_on(text, told))
 
 
-def _change(found: Found, search: Search, scope: Scope, wording: Wording) -> Tally | None:
+def _change(found: Found, mirror: Mirror, scope: Scope, wording: Wording) -> Tally | None:
     if found.query.predicate in EVENTS:
         return None
-    versions, whose = _versions(found, search, scope, wording)
+    versions, whose = _versions(found, mirror, scope, wording)
     values = list({fact.first: fact for fact in versions if fact.value}.values())
     # "I moved from Leeds" names a past home, unless that is known already.
     held = {fact.value.casefold() for fact in values if fact.holds}
@@ -147,7 +148,7 @@ def _change(found: Found, search: Search, scope: Scope, wording: Wording) -> Tal
 
 
 def _versions(
-    found: Found, search: Search, scope: Scope, wording: Wording
+    found: Found, mirror: Mirror, scope: Scope, wording: Wording
 ) -> tuple[Sequence[Fact], str | None]:
     """Every version of what is asked about, and whose it is."""
     query, table, language = found.query, schema.facts, wording.language
@@ -155,7 +156,7 @@ def _versions(
     if query.predicate == "kin" and query.whom:
         kind, head = relation_of(query.whom[-1].relation, language).kind, query.whom[:-1]
         theirs = (table.c.speaker_id == wording.listener, table.c.subject == written(head))
-        with search.reading() as db:
+        with mirror.reading() as db:
             told = facts.load(db, *theirs, table.c.predicate == "kin", scope=scope)
         whose = language.wording.whose.format(name=wording.mention(head))
         same = [fact for fact in told if relation_of(fact.thing, language).kind == kind]
@@ -167,6 +168,6 @@ def _versions(
     near = (fact for find in found.finds[:2] if find.bm25 for fact in find.facts)
     if best := next((f for f in near if f.predicate in SINGLE and found.focus.covers(f)), None):
         theirs = (table.c.speaker_id == best.owner, table.c.subject == best.subject)
-        with search.reading() as db:
+        with mirror.reading() as db:
             return facts.load(db, *theirs, table.c.slot == slot(best, language), scope=scope), owner
     return [], owner

@@ -50,7 +50,8 @@ class Wording:
         """ "I live in Leeds" as "You live in Leeds", which a small model has only to repeat."""
         swaps = self.language.second_person
         pronoun = rf"(?a)(?<![\w'’-]){any_of(tuple(swaps))}"
-        return capital(re.sub(pronoun, lambda it: swaps[it[0].lower()], text, flags=re.IGNORECASE))
+        turned = re.sub(pronoun, lambda it: swaps[it[0].lower()], text, flags=re.IGNORECASE)
+        return " ".join(map(capital, self.language.sentences(turned)))
 
     def brief(self, fact: Fact) -> str | None:
         """One of the listener's own facts, without the rest of its sentence."""

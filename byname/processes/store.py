@@ -8,6 +8,7 @@ from byname.configs.settings import Settings
 from byname.memchunks.database import Database
 from byname.memchunks.forgetting import Forgetting
 from byname.memchunks.indexer import Indexer
+from byname.memchunks.mirror import Mirror
 from byname.memchunks.search import Search
 from byname.models.embedder import Embedder
 from byname.models.extractor import Extractor
@@ -40,9 +41,13 @@ class Store:
         return Indexer(self.database, self.embedder, self.language, self.settings.models.threads)
 
     @cached_property
+    def mirror(self) -> Mirror:
+        return Mirror(self.database, self.indexer, self.language)
+
+    @cached_property
     def search(self) -> Search:
-        return Search(self.database, self.indexer, self.language)
+        return Search(self.mirror, self.embedder, self.language)
 
     @cached_property
     def forgetting(self) -> Forgetting:
-        return Forgetting(self.database, self.search, self.language)
+        return Forgetting(self.database, self.mirror, self.language)

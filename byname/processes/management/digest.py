@@ -87,15 +87,16 @@ def _claims(
     """Doubt about who spoke never becomes a fact."""
     if turn.basis is Basis.DOUBTFUL:
         return
-    for reading in (reading for reading in readings if reading.act is Act.TELL):
-        if store.extractor:
+    for reading in readings:
+        tells = reading.act is Act.TELL
+        if store.extractor and tells:
             instructions = store.language.prompts.extraction
             reading = store.extractor.mark(reading, instructions, as_text(reading.sentence))
         last = spoken_of.get(turn.speaker_id)
         last = last if last and turn.number - last.turn.number <= NEIGHBOURS else None
         people = People(reading, store.language, last.mention if last else None)
         leans = last and last.turn is not turn and people.has_pronoun()
-        for claim in claims(people, turn.at):
+        for claim in claims(people, turn.at) if tells else ():
             yield replace(claim, antecedent=last.turn.id) if last and leans else claim
         if mention := people.mention(people.principal()):
             spoken_of[turn.speaker_id] = _Antecedent(mention, turn)

@@ -108,7 +108,7 @@ def _about(topic: str, turn: StoredTurn, asking: Asking) -> list[StoredTurn]:
     """Their own turns with the topic's words, or that answer it as a question."""
     store, language = asking.store, asking.store.language
     own = Scope(frozenset((turn.speaker_id, audience) for audience in Audience))
-    found = store.search.having(topic_terms(topic, language), own)
+    found = store.mirror.having(topic_terms(topic, language), own)
     query = intent_of(topic, read_turn(topic, store.reader, language), turn.at, language).query
     if query.act is Act.ASK:  # "where I live"
         answers = replace(asking, scope=own).find(query, 1).answers

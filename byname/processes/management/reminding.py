@@ -62,16 +62,16 @@ def cancel(order: Order, turn: StoredTurn, asking: Asking) -> str:
 
 def whom(mention: str, sender: str, asking: Asking, *, guests: bool = False) -> list[Node]:
     """The stored people whom a sender could mean. A member comes before a guest of that name."""
-    search = asking.store.search
-    with search.reading() as db:
-        paths = search.graph(db, asking.scope).resolve(sender, parsed(mention))
+    mirror = asking.store.mirror
+    with mirror.reading() as db:
+        paths = mirror.graph(db, asking.scope).resolve(sender, parsed(mention))
     nodes = list(dict.fromkeys(path.node for path in paths if path.node.person))
     steps = parsed(mention)
     # Anyone can give any name, so a guest is never taken for someone who was spoken of.
     if nodes or paths or not guests or len(steps) != 1 or steps[0].relation:
         return nodes
     named = (
-        p for p in search.people.values() if str(p.name).casefold() == steps[0].name.casefold()
+        p for p in mirror.people.values() if str(p.name).casefold() == steps[0].name.casefold()
     )
     return [Node(guest, [str(guest.name)]) for guest in named]
 
@@ -82,7 +82,7 @@ def take_due(store: Store, company: Company, at: datetime) -> tuple[Reminder, st
         due = reminders.due(db, at)
     me = company.speaker.person
     for one in due:
-        sender = store.search.known().get(one.sender_id or me.id)
+        sender = store.mirror.known().get(one.sender_id or me.id)
         if sender and _is_for(one, me, sender, store) and company.may_be_told(sender, one.audience):
             with store.database.write() as db:
                 held = reminders.hold(db, one)

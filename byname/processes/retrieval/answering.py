@@ -31,7 +31,7 @@ class Asking:
     @classmethod
     def by(cls, store: Store, company: Company | None, at: datetime, *, asked: bool) -> "Asking":
         """With no company, it is the operator who asks."""
-        known = store.search.known()
+        known = store.mirror.known()
         listener = company.speaker.person.id if company else None
         wording = Wording(store.language, listener, known, at)
         if company is None:
@@ -47,7 +47,7 @@ class Asking:
         return self.store.search.find(query, self.scope, self.wording.listener, most)
 
     def tally(self, found: Found) -> Tally | None:
-        return tally(found, self.store.search, self.scope, self.wording)
+        return tally(found, self.store.mirror, self.scope, self.wording)
 
     def choose(self, found: Found) -> list[evidence.Statement]:
         return evidence.choose(found, self.store.search, self.unasked, self.store.language)

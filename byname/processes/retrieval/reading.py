@@ -94,7 +94,7 @@ class People:
         said, claims = span.text.casefold(), self.language.claims
         if said in claims.speaker or said in claims.possessives:
             return ()
-        if said not in claims.pronouns:
+        if said not in claims.pronouns | claims.pointing:
             return (step(name=span.text),) if words(said) else None
         for index, other in enumerate(self.reading.spans):
             plain = other.label == "person" or (other.label == "kin" and other.head is None)
@@ -108,7 +108,16 @@ class People:
     def names(self, index: int) -> list[Span]:
         asking = self.language.claims.naming  # "What is my sister called?"
         spans = self.reading.spans
-        return [s for s in spans if (s.label, s.head) == ("name", index) and s.text not in asking]
+        names = [s for s in spans if (s.label, s.head) == ("name", index) and s.text not in asking]
+        return names or self._pointing(index)
+
+    def _pointing(self, index: int) -> list[Span]:
+        """The "that" of "Do you know Jo? That's my aunt.", which stands for a name."""
+        first = "".join(words(self.reading.sentence)[:1]).removesuffix("'s")
+        points = first in self.language.claims.pointing and index == self.principal()
+        known = self.antecedent and self.antecedent[-1] == Step("", self.antecedent[-1].name)
+        plain = points and known and not self.says_more(self.reading.sentence)
+        return [Span(first, 0, "name", index)] if plain else []
 
     def is_title(self, index: int) -> bool:
         """ "Dad" as a name, and not "my dad"."""
@@ -132,7 +141,9 @@ class People:
         return bool(topic_terms(text, language) - marked - set(filler))
 
     def has_pronoun(self) -> bool:
-        return any(s.text.casefold() in self.language.claims.pronouns for s in self.reading.spans)
+        spans = (*self.reading.spans, *self._pointing(self.principal() or 0))
+        claims = self.language.claims
+        return any(span.text.casefold() in claims.pronouns | claims.pointing for span in spans)
 
     def chain(self, index: int | None) -> Iterator[Span]:
         """The spans that make up a mention."""

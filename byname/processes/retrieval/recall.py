@@ -25,7 +25,7 @@ TO_ANSWER = 60  # seconds for which the agent's own question stays open
 def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
     company, language = request.company, store.language
     me = company.speaker.person
-    if me.role is not Role.STRANGER and me.id not in store.search.known():
+    if me.role is not Role.STRANGER and me.id not in store.mirror.known():
         return replace(without_memory(request, rules), gone=True)
     with store.database.read() as db:
         earlier = turns.latest_of(
@@ -48,7 +48,7 @@ def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
         tells,
         saying.text if saying else "",
         intent.order,
-        store.search.retractions,
+        store.mirror.retractions,
     )
 
 

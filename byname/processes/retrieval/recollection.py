@@ -6,7 +6,7 @@ from datetime import datetime
 
 from byname.configs.language import words
 from byname.errors import BynameError
-from byname.memchunks import evidence, facts, insights, people, schema
+from byname.memchunks import evidence, facts, insights, people
 from byname.memchunks.access import Company
 from byname.memchunks.graph import Node
 from byname.memchunks.mentions import SPEAKER, parsed
@@ -70,7 +70,7 @@ def recollect(
 ) -> Recollection:
     asking, language = Asking.by(store, company, at, asked=True), store.language
     # Until there are facts, the reader has no graph or predicate to point to: only a tally.
-    read = store.search.has_facts or not language.search.tallying.isdisjoint(words(text))
+    read = store.mirror.has_facts or not language.search.tallying.isdisjoint(words(text))
     readings = read_turn(text, store.reader, language) if read else [Reading(text, Act.ASK, False)]
     found = asking.find(as_question(intent_of(text, readings, at, language).query), most)
     finds, computed = list(found.finds), asking.tally(found)
@@ -84,18 +84,17 @@ def recollect(
 
 
 def describe(store: Store, name: str, company: Company | None, at: datetime) -> Profile:
-    asking, search, table = Asking.by(store, company, at, asked=True), store.search, schema.facts
-    person = people.called(search.people.values(), name)
-    with search.reading() as db:
-        graph = search.graph(db, asking.scope)
+    asking, mirror = Asking.by(store, company, at, asked=True), store.mirror
+    person = people.called(mirror.people.values(), name)
+    with mirror.reading() as db:
+        graph = mirror.graph(db, asking.scope)
         nodes = [p.node for p in graph.resolve(person.id, ())] if person else graph.called(name)
         nodes = [node for node in nodes if node.names]
         if not nodes:
             raise BynameError(f"Nobody is called {name}. `byname people list` has the names.")
         mentions = {said: since for node in nodes for said, since in node.mentions.items()}
-        owners, subjects = ({one[n] for one in mentions} for n in (0, 1))
-        theirs = (table.c.speaker_id.in_(owners), table.c.subject.in_(subjects))
-        told = [f for f in facts.load(db, *theirs, scope=asking.scope) if is_about(f, mentions)]
+        told = facts.load(db, facts.spoken_as(mentions), scope=asking.scope)
+        told = [fact for fact in told if is_about(fact, mentions)]
         patterns = insights.patterns(db, asking.scope, [person.id] if person else [])
     known = _known(list({fact.first: fact for fact in told}.values()), asking)
     return Profile(
