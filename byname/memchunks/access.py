@@ -39,6 +39,9 @@ class Scope:
     def sees(self, owner: str, audience: Audience | None) -> bool:
         return self.allowed is None or (owner, audience or Audience.PRIVATE) in self.allowed
 
+    def only(self, owner: str) -> "Scope":
+        return Scope(frozenset((owner, one) for one in Audience if self.sees(owner, one)))
+
     def until(self) -> sa.ColumnElement[float]:
         """When a fact ended. To someone who may not know what ended it, it has not."""
         if self.allowed is None:

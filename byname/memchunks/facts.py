@@ -177,7 +177,7 @@ def _grouped(
         if (key := (one.subject, one.slot)) not in same:
             same[key] = frozenset([one.subject])
             if one.subject and _has_rival(db, one, language):
-                own = Scope(frozenset((owner, audience) for audience in Audience))
+                own = OPERATOR.only(owner)
                 known = known or graph.Graph(
                     people.everyone(db), people.aliases(db), graph.links(db, own), language
                 )

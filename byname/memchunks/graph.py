@@ -117,7 +117,7 @@ class Graph:
             earlier, passed = passed, _nodes(paths)
             paths = self._step(paths, step, titled=not depth) if paths else []
             # My neighbour's neighbour is also me, but that is not who is meant.
-            paths = [path for path in paths if path.node not in earlier] or paths
+            paths = [path for path in paths if path.node not in earlier]
             if not paths and step.name:
                 paths = [Path(node) for node in self.called(step.name) if not node.introduced]
         return paths

@@ -28,19 +28,20 @@ def hunch(
                 Path(onward.node, path.edges + onward.edges)
                 for path, mention in heads
                 for onward in _named(graph.resolve(asker, mention))
+                if not (onward.node.person and onward.node.person.id == asker)
             ]
         for head in [] if reached or not step.relation else paths if depth else [None]:
             name = terms(head.node.names[0], language)[:1] if head else []
-            for turn in mirror.having([*terms(step.relation, language), *name], scope, LATEST):
-                if head or turn.speaker_id == asker:
-                    said = (word.removesuffix("'s") for word in words(turn.text))
-                    link = Link(turn.speaker_id, "", turn=turn.number)
-                    reached += [
-                        Path(node, (*(head.edges if head else ()), Edge(Relation(""), node, link)))
-                        for word in said
-                        for node in graph.called(word)
-                        if not (head and word in words(" ".join(head.node.names)))
-                    ]
+            among = scope if head else scope.only(asker)
+            for turn in mirror.having([*terms(step.relation, language), *name], among, LATEST):
+                said = (word.removesuffix("'s") for word in words(turn.text))
+                link = Link(turn.speaker_id, "", turn=turn.number)
+                reached += [
+                    Path(node, (*(head.edges if head else ()), Edge(Relation(""), node, link)))
+                    for word in said
+                    for node in graph.called(word)
+                    if not (head and word in words(" ".join(head.node.names)))
+                ]
         # One whom the graph has placed already is likelier to be someone else.
         paths = sorted(reached, key=lambda path: bool(path.node.introduced))[:MOST]
     return paths

@@ -25,6 +25,11 @@ INTRODUCED = (
     "[Bo](person)'s [sister](kin>Bo) [Jo](name>sister)",
 )
 IN_PASSING = (
+    *(
+        f"[Jo](name>sister), {aside} {whose},"
+        for aside in ("who's", "who is", "that's", "you know,")
+        for whose in ("my [sister](kin)", "[Bo](person)'s [sister](kin>Bo)")
+    ),
     "[Jo](name>sister), my [sister](kin),",
     "my [sister](kin), [Jo](name>sister),",
     "[Jo](name>sister), [Bo](person)'s [sister](kin>Bo),",
@@ -74,7 +79,7 @@ class Variations:
         if _pool(reading, span) == "kin":
             forms = ONE_STEP_MORE if reading.sentence[: span.start].lower().endswith("my ") else ()
         elif span.label == "person" and _pool(reading, span):
-            named = INTRODUCED + IN_PASSING * (after[:1] in " .")
+            named = 3 * INTRODUCED + IN_PASSING * (after[:1] in " .")
             forms = named if reading.act is Act.TELL else UNNAMED
         else:
             forms = ()

@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from byname.memchunks import corrections, turns
-from byname.memchunks.access import Company, Scope
+from byname.memchunks.access import OPERATOR, Company
 from byname.memchunks.database import BusyError
 from byname.memchunks.forgetting import Erasure
-from byname.memchunks.records import Audience, Role, StoredTurn, Substance, new_id
+from byname.memchunks.records import Role, StoredTurn, Substance, new_id
 from byname.memchunks.terms import topic_terms
 from byname.models.reader import Act
 from byname.processes.management import reminding
@@ -107,7 +107,7 @@ def _erase(order: Order, turn: StoredTurn, company: Company, asking: Asking) -> 
 def _about(topic: str, turn: StoredTurn, asking: Asking) -> list[StoredTurn]:
     """Their own turns with the topic's words, or that answer it as a question."""
     store, language = asking.store, asking.store.language
-    own = Scope(frozenset((turn.speaker_id, audience) for audience in Audience))
+    own = OPERATOR.only(turn.speaker_id)
     found = store.mirror.having(topic_terms(topic, language), own)
     query = intent_of(topic, read_turn(topic, store.reader, language), turn.at, language).query
     if query.act is Act.ASK:  # "where I live"

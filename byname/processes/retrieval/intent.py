@@ -49,6 +49,12 @@ def intent_of(
         antecedent = people.mention(people.principal()) or antecedent
     principal = people.mention(people.principal()) or None
     query = _query(text, people, at)
+    earlier = People(readings[0], language, None)
+    if chosen is not readings[0] and not principal and query.act is Act.ASK and not query.thing:
+        # The same, where it has been cut at the comma.
+        led = earlier.mention(earlier.principal())
+        if led and not readings[0].sentence.endswith((".", "?", "!")):
+            query = replace(query, whom=led, naming=_naming(text, earlier, earlier.principal()))
     if chosen.act not in ORDERS:
         return Intent(query, None, principal)
     order = _order(people, at)
@@ -77,8 +83,11 @@ def _query(text: str, people: People, at: datetime) -> Query:
     index = asked.head if asked else people.principal()
     while index is not None and spans[index].label not in PEOPLE:
         index = spans[index].head
-    if index is None and language.claims.doers.isdisjoint(words(reading.sentence)):
-        index = people.principal()
+    if index is None and (principal := people.principal()) is not None:
+        # "I'm cooking for Jo, what should I make?" is about Jo; "When did I see Jo?" is not.
+        aside = "," in reading.sentence[spans[principal].start :]
+        if aside or language.claims.doers.isdisjoint(words(reading.sentence)):
+            index = principal
     whom = people.mention(index)
     own = language.is_about_speaker(reading.sentence) or not language.claims.doers.isdisjoint(
         words(reading.sentence)
