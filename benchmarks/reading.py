@@ -37,6 +37,7 @@ def main():
     parser.add_argument("--endpoint", nargs=2, metavar=("URL", "MODEL"), help="let it mark spans")
     endpoint, examples = parser.parse_args().endpoint, read_examples(HERE / "reading.txt")
     extractor = endpoint and Extractor.at(Endpoint(url=endpoint[0], model=endpoint[1]))
+    examples = examples[::5] if endpoint else examples  # which takes seconds for each
     with tempfile.TemporaryDirectory() as folder, Memory(folder) as memory:
 
         def read(sentence):

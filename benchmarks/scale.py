@@ -3,7 +3,8 @@
 python -m benchmarks.scale [--turns 100000] [--digested]
 
 Each turn is two random sentences of LoCoMo's, from one of eight speakers. The memory is built once,
-through `import`, and kept in benchmarks/.work.
+through `import`, and kept in benchmarks/.work. To build it in minutes, a turn's vector is the mean of
+its sentences', and each sentence is read once. Searching uses the models as they are.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import subprocess
 import sys
 import time
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 import numpy as np
 
@@ -20,11 +22,21 @@ from benchmarks.locomo import conversations
 from benchmarks.material import WORK, write_lines
 from byname import Memory
 from byname.configs.language import load_language
+from byname.models.arrays import unit
 
 EPISODE = 20  # turns
 FILE = 50_000
 TALKS = list(conversations())
 SPEAKERS = sorted({line["speaker"] for talk in TALKS for line in talk.lines})[:8]
+
+
+class BySentence:
+    def __init__(self, embedder):
+        self.name, self._embed = embedder.name, cache(lambda text: embedder.embed([text])[0])
+
+    def embed(self, texts):
+        sentences = map(load_language("en").sentences, texts)
+        return unit(np.stack([sum(map(self._embed, some)) for some in sentences]))
 
 
 def build(folder, count, raw):
@@ -33,6 +45,8 @@ def build(folder, count, raw):
     began, rng = datetime(2020, 1, 1, tzinfo=UTC), random.Random(0)
     between = timedelta(days=5 * 365) * EPISODE / count
     with Memory(folder) as memory:
+        store = memory.store
+        store.embedder, store.reader.read = BySentence(store.embedder), cache(store.reader.read)
         for first in range(0, count, FILE):
             lines = [
                 {
@@ -44,7 +58,7 @@ def build(folder, count, raw):
                 }
                 for n in range(first, min(first + FILE, count))
             ]
-            memory.import_files(write_lines(WORK / "scale.jsonl", lines), raw=raw)
+            memory.import_files(write_lines(folder / "said.jsonl", lines), raw=raw)
     (folder / "built").touch()
 
 

@@ -107,7 +107,9 @@ class Memory:
     def turns(self, *ids: str) -> list[StoredTurn]:
         """The turns behind a hit's `sources`."""
         with self.store.database.read() as db:
-            return [turn for one in ids for turn in turns.by_label(db, clean_text(one, "An id"))]
+            return [
+                turn for one in ids for turn in turns.by_label(db, clean_text(str(one), "An id"))
+            ]
 
     def export(self, file: TextIO) -> None:
         with self.store.database.read() as db:
@@ -175,7 +177,11 @@ class Memory:
 
     def rename(self, name: str, to: str) -> Person:
         with self.store.database.write() as db:
-            return people.rename(db, people.existing(people.everyone(db), name), clean_name(to))
+            known = people.everyone(db)
+            person = people.existing(known, name)
+            if people.called((other for other in known if other != person), to):
+                raise BynameError(f"Someone is called {to} already. Merge them, or add a surname.")
+            return people.rename(db, person, clean_name(to))
 
     def merge(self, name: str, into: str) -> Person:
         """Two people are one. `name` may be someone who has only been spoken of."""

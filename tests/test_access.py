@@ -332,3 +332,10 @@ async def test_someone_whom_the_operator_forgets_is_a_stranger_at_once(home):
     home.memory.forget(person="Ann")
     prompt = await home.type("Where is the ladder?")
     assert ("attic" in prompt, "Ann" in prompt) == (False, False)
+
+
+def test_a_secret_that_is_told_over_two_turns_is_secret_in_both(memory):
+    memory.vouch("Bo")
+    memory.add("Here comes my new password.", "Ann", at="2026-03-02T09:00:00")
+    memory.add("Purple monkey dishwasher.", "Ann", at="2026-03-02T09:00:12")
+    assert memory.recall("purple monkey", asker="Bo").hits == ()

@@ -161,10 +161,11 @@ def test_no_copy_of_a_word_survives_in_a_file_that_has_grown_around_it(memory, d
 
 
 def test_forgetting_a_name_unties_the_she_that_leaned_on_it(memory, data_folder):
-    memory.add(marked("I met [Zanzibar](person) today."), "Ann", at="2026-03-02T09:00")
+    met = memory.add(marked("I met [Zanzibar](person) today."), "Ann", at="2026-03-02T09:00")
     memory.add(marked("[She](person) plays [golf](hobby>She)."), "Ann", at="2026-03-02T09:01")
     memory.add(marked("[She](person) owns a [van](owns>She)."), "Ann", at="2026-03-02T09:02")
-    memory.forget(about="Zanzibar")
+    assert len(memory.erasure(about="Zanzibar").turns) == 3
+    memory.forget(turns=[met])
     memory.digest()
     assert (holding(data_folder, "zanzibar"), facts(memory, "Ann")) == (
         [],
@@ -280,3 +281,19 @@ async def test_a_reminder_that_the_store_refuses_is_not_promised(home, monkeypat
     monkeypatch.setattr(reminders, "add", refuse)
     await home.type("remind|Remind me at five.")
     assert (home.said, home.dialog.prompts) == ("Sorry, I couldn't save that.", [])
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "Remind me every Monday to [water the ferns](message).",
+        "Remind me on 30 February to [water the ferns](message).",
+        "Remind me an hour before dinner to [water the ferns](message).",
+        "Remind [Bo](person) and me at noon to [water the ferns](message>Bo).",
+        "Change the reminder to 3 pm.",
+    ],
+)
+async def test_a_reminder_that_cannot_be_set_as_asked_is_not_set(home, asked):
+    await home.be("Ann")
+    await home.type(f"remind|{asked}")
+    assert (home.said.startswith("I can only set"), home.memory.reminders()) == (True, [])

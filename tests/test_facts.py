@@ -232,3 +232,10 @@ async def test_the_profile_drops_past_plans_and_keeps_what_matters_within_its_bu
         True,
         False,
     ]
+
+
+def test_what_holds_answers_before_what_once_did_however_each_is_worded(memory):
+    tell(memory, "Ann", YORK, "I used to live in [Hull](-home).")
+    assert memory.recall(marked("Where do I [live](home)?"), asker="Ann").hits[0].text == marked(
+        YORK
+    )

@@ -182,3 +182,27 @@ async def test_the_library_also_works_asynchronously(data_folder):
         memory.sync = scripted_memory(data_folder)
         told = await memory.add(marked("I live in [Leeds](home)."), "Ann")
         assert (await memory.recall("Leeds", asker="Ann")).hits[0].sources == (told,)
+
+
+def test_captions_as_meeting_tools_and_recognisers_write_them(tmp_path):
+    cues = [
+        "Anna van der Berg: One.",
+        "Tom Lee (he/him): Two.",
+        "john.smith: Three.",
+        "[SPEAKER_00]: Four.",
+        "Note: five.",
+        " \nand<00:00:00.400><c> so</c>",
+        "and so\non it rolls",
+    ]
+    timed = (f"00:0{n}.000 --> 00:0{n + 1}.000\n{cue}" for n, cue in enumerate(cues))
+    (tmp_path / "a.vtt").write_text("\n\n".join(["WEBVTT", *timed]))
+    assert [
+        (line.speaker, line.text) for line in read_transcript(tmp_path / "a.vtt", None, "Ann")
+    ] == [
+        ("Anna van der Berg", "One."),
+        ("Tom Lee", "Two."),
+        ("john.smith", "Three."),
+        (None, "Four."),
+        ("Ann", "Note: five."),
+        ("Ann", "and so on it rolls"),
+    ]

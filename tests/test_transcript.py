@@ -34,6 +34,7 @@ def read(tmp_path):
         CLEAN.replace("T09:00:00+00:00", " 10:00+01"),
         CLEAN.replace("2026-03-02T09:00:00+00:00", "2 March 2026, 9am UTC"),
         CLEAN.replace("2026-03-02T09:00:00+00:00", "2026/03/02 09:00Z"),
+        CLEAN.replace('"at": "2026-03-02T09:00:00+00:00"', '"timestamp": 1772442000000'),
         CLEAN + '{"speaker": "Bo", "text": " "}',
     ],
 )

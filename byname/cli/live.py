@@ -96,7 +96,7 @@ def chat(name: AsName = None, as_json: AsJson = False, config: Config = DEFAULT_
                 session.vouch("keyboard", person)
                 await session.settled()
                 await Stage(session).finish()  # it speaks first, if it has a reminder
-                while (line := await read_line("> ")) is not None:
+                while (line := await _next_line(Stage(session))) is not None:
                     try:
                         if line.strip():
                             session.type("keyboard", line)
@@ -107,3 +107,13 @@ def chat(name: AsName = None, as_json: AsJson = False, config: Config = DEFAULT_
     with suppress(KeyboardInterrupt):
         asyncio.run(run())
     raise Exit(int(printer.troubled))
+
+
+async def _next_line(stage: Stage) -> str | None:
+    """Time goes on meanwhile, so that a reminder is said when it falls due."""
+    line = asyncio.create_task(read_line("> "))
+    while not (await asyncio.wait([line], timeout=1))[0]:
+        await stage.beat()
+        await stage.session.settled()
+        await stage.finish()
+    return line.result()

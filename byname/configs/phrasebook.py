@@ -84,6 +84,8 @@ class Claims(Section):
     topical: Words
     discreet: Words
     pointing: Words
+    every: Words
+    beyond_reminders: Phrases
     articles: Words
     erasing: Words
     speaker: Words
@@ -168,6 +170,8 @@ class Answers(Section):
     agenda: str
     which_reminder: str
     cancelled: str
+    cancelled_all: str
+    kept: str
     reminder: str
     bare_reminder: str
     message: str

@@ -51,7 +51,7 @@ def choose(found: Found, search: Search, unasked: Scope, language: Language) -> 
         if _concerns(one, found, language) and not (broad and is_guarded_secret(one.turn, unasked))
     ]
     if outright := [one for _, one in told if any(fact.id in answers for fact in one.facts)]:
-        return _distinct(outright)
+        return _distinct(outright)  # in the order of the finds, so what holds comes first
     if found.query.predicate == "kin" and found.focus.bridges:
         bridging = [one for _, one in told if one.turn.number in found.focus.bridges]
         return _distinct([one for one in bridging if any(f.predicate == "kin" for f in one.facts)])

@@ -80,9 +80,17 @@ class Forgetting:
         having = self._mirror.having(topic, OPERATOR)
         with self._database.read() as db:
             own = reminders.load(db)
-        said = tuple(turn for turn in having if self._has(turn.text, topic))
+            said = [turn for turn in having if self._has(turn.text, topic)]
+            # "He is from Wales" is about Quentin, though it does not say so.
+            leaning = corrections.dependants(db, [turn.id for turn in said])
+            told = facts.of_turns(db, (turn.id for turn in leaning))
+        said += [
+            t
+            for t in leaning
+            if t not in said and any(self._has(f.subject, topic) for f in told[t.id])
+        ]
         noted = tuple(one for one in own if self._has(f"{one.text} {one.whom}", topic))
-        return self._completed(Erasure(said, reminders=noted, topic=topic))
+        return self._completed(Erasure(tuple(said), reminders=noted, topic=topic))
 
     def of_turns(self, said: Sequence[StoredTurn]) -> Erasure:
         """With their speakers' other tellings of the same facts."""

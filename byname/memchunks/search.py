@@ -22,6 +22,7 @@ from byname.memchunks.ranking import Probe, rank
 from byname.memchunks.records import Fact, StoredTurn
 from byname.memchunks.terms import terms
 from byname.memchunks.times import without_times
+from byname.memchunks.versions import SINGLE
 from byname.models.arrays import Vector
 from byname.models.embedder import Embedder
 from byname.models.reader import Act
@@ -87,7 +88,11 @@ class Search:
             strong = any(one.bm25 or one.cosine > FAINTEST for one in ranked)
             enough = ranked if strong or lookup.favoured or query.period else []
             scores = {one.number: (one.cosine, one.bm25) for one in enough}
-            best = _with_bridges(list(scores), query, focus if focus.bridges else likely)
+            outright = {f.number for f in lookup.answers if f.holds and f.until is None}
+            best = sorted(
+                scores, key=lambda number: query.predicate in SINGLE and number not in outright
+            )
+            best = _with_bridges(best, query, focus if focus.bridges else likely)
             finds = self._finds(db, best[:most], scores, scope)
             if query.act is not Act.CHANGE:
                 finds = list(self._with_successors(db, finds, scope))[:most]

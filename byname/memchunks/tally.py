@@ -1,10 +1,11 @@
 """The answers that code works out: how many, the first, the latest, and what has changed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from byname.configs.language import words
+from byname.configs.language import any_of, words
 from byname.memchunks import facts, schema
 from byname.memchunks.access import Scope
 from byname.memchunks.mentions import relation_of, written
@@ -55,7 +56,7 @@ def tally(found: Found, mirror: Mirror, scope: Scope, wording: Wording) -> Tally
         form = table.times if len(days) > 1 else table.once
     else:
         form, occasions = table.first if query.act is Act.FIRST else table.latest, occasions[:1]
-    said = [one.turn for one in occasions]
+    said = list(dict.fromkeys(one.turn for one in occasions))
     text = form.format(count=len(days), day=occasions[0].day)
     audience = narrowest(*(turn.audience or Audience.PRIVATE for turn in said))
     return Tally(Line(text, audience, tuple(turn.id for turn in said[:CITED])), said[:CITED])
@@ -78,13 +79,18 @@ def _occasions(found: Found, mirror: Mirror, scope: Scope, wording: Wording) -> 
             happened = query.predicate == "did"
             if happened and not _happened(text, own, wording):
                 continue
-            when = find_time(text, turn.at, language, future=False) if happened else None
-            at, day = turn.at, wording.day(turn.at)
-            if when and when.start <= turn.at and when.end - when.start < LONGEST_OCCASION:
-                at, day = when.start, wording.period(when)
-            if not query.period or query.period.start <= at < query.period.end:
-                occasions.append(_Occasion(at, turn, day))
-    return occasions
+            occasions += _dated(turn, text if happened else "", wording)
+    period = query.period
+    return [one for one in occasions if not period or period.start <= one.at < period.end]
+
+
+def _dated(turn: StoredTurn, text: str, wording: Wording) -> list[_Occasion]:
+    """One for each day that the words name, as in "on Monday and Wednesday", or else the turn's."""
+    parts = text.split(wording.language.wording.both.format(first="", last=""))
+    times = (find_time(part, turn.at, wording.language, future=False) for part in parts)
+    past = (w for w in times if w and w.start <= turn.at and w.end - w.start < LONGEST_OCCASION)
+    named = [_Occasion(when.start, turn, wording.period(when)) for when in past]
+    return named or [_Occasion(turn.at, turn, wording.day(turn.at))]
 
 
 def _theirs(turn: StoredTurn, own: Sequence[Fact], focus: Focus) -> bool:
@@ -116,7 +122,10 @@ def _how_many(found: Found, mirror: Mirror, scope: Scope, wording: Wording) -> T
             values = list({fact.first: fact.value for fact in told}.values())
     values = list({value.casefold(): value for value in values}.values())
     # "I have three brothers" and "I own two bikes" give their own numbers.
-    plural = any(fact.predicate == "kin" and fact.thing.endswith("s") for fact in told)
+    asked = found.query.whom[-1].relation if found.query.whom else ""
+    spelt = any_of(tuple(forms.split()[0] for forms in wording.language.calendar.numbers))
+    numbered = rf"(?i)\b(?:\d+|{spelt}) \w* ?{re.escape(asked)}"
+    plural = asked and any(re.search(numbered, find.turn.text) for find in found.finds)
     if not values or plural or found.query.predicate == "owns":
         return None
     text = wording.language.wording.number.format(count=len(values), values=wording.listed(values))

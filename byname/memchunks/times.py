@@ -50,6 +50,10 @@ def is_dated(text: str, language: Language) -> bool:
     return _calendar(language).day(text.lower()) is not None
 
 
+def hints_at_time(text: str, language: Language) -> bool:
+    return bool(_calendar(language).hint.search(text.lower()))
+
+
 def without_times(text: str, language: Language) -> str:
     calendar = _calendar(language)
     for found in (calendar.day(text.lower()), calendar.clock(text.lower())):
@@ -99,10 +103,10 @@ class _Calendar:
         self._opener = re.compile(rf"\b({_choice(table.opens)}) ?$")
         # Every pattern needs one of these, and most sentences have none.
         marks = (self._months, table.weekdays, table.relative, UNITS, table.parts, table.hours)
-        self._hint = re.compile(rf"\d|\b{_choice(word for some in marks for word in some)}")
+        self.hint = re.compile(rf"\d|\b{_choice(word for some in marks for word in some)}s?\b")
 
     def day(self, text: str) -> re.Match[str] | None:
-        return _first(self._days, text) if self._hint.search(text) else None
+        return _first(self._days, text) if self.hint.search(text) else None
 
     def clock(self, text: str) -> re.Match[str] | None:
         return _first(self._clocks, text)

@@ -138,7 +138,7 @@ def _adds(told: Fact, language: Language) -> bool:
     said, claims = words(told.text), language.claims
     nouns = claims.unspecific | set(words(f"{told.thing} {told.subject}"))
     another = any(a in claims.another and b in nouns for a, b in pairwise(said))
-    return another or said[-1] in claims.as_well or not claims.also.isdisjoint(said)
+    return another or not claims.as_well.isdisjoint(said[-1:]) or not claims.also.isdisjoint(said)
 
 
 def _event_time(fact: Fact) -> float:

@@ -52,6 +52,7 @@ class Order:
     continues: bool = False  # it goes on to tell something
     private: bool = False
     confirmed: bool = False
+    every: bool = False  # "cancel all of them"
 
 
 # Events from the runtime

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
@@ -23,10 +23,16 @@ LONGEST_ID = 200
 NEXT = timedelta(milliseconds=1)  # keeps lines with no time in their order
 
 
+Time = Annotated[
+    str | float | None,
+    Field(validation_alias=AliasChoices("at", "timestamp", "time", "date", "created_at")),
+]
+
+
 class _Turn(BaseModel):
     speaker: str | None
     text: str
-    at: str | None = None
+    at: Time = None
     id: str | int | None = None
     episode: str | int | None = None
 
@@ -39,7 +45,7 @@ class _Message(BaseModel):
     role: str
     content: str | list[_Part] | None = None
     name: str | None = None
-    at: str | float | None = Field(None, validation_alias=AliasChoices("at", "created_at"))
+    at: Time = None
     id: str | int | None = None
 
 
@@ -123,16 +129,16 @@ class _Collected:
             reply = clean_text(f"{self.lines[-1].reply} {text}", longest=LARGEST_DOCUMENT)
             self.lines[-1] = replace(self.lines[-1], reply=reply)
         elif role == "user":
-            if isinstance(at, float):
-                at = datetime.fromtimestamp(at, UTC).astimezone().isoformat()
             for piece in textwrap.wrap(text, LONGEST_TURN):
                 self._append(message.name or self._person, piece, at, message.id, dialog)
                 self._answerable = True
 
-    def _append(
-        self, speaker: str | None, text: str, at: str | None, *ids: str | int | None
-    ) -> None:
+    def _append(self, speaker: str | None, text: str, at: Time, *ids: str | int | None) -> None:
         name = clean_name(speaker) if speaker and speaker.strip() else None
+        if isinstance(at, float):  # since 1970, in seconds or in milliseconds
+            at = (
+                datetime.fromtimestamp(at / 1000 if at > 1e11 else at, UTC).astimezone().isoformat()
+            )
         given = parse_time(at) if at and at.strip() else None
         time = given or (self.lines[-1].at + NEXT if self.lines else self._now)
         label, episode = (

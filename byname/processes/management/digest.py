@@ -5,6 +5,7 @@ Every model runs first. Then one transaction ends the job and stores all that ca
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import sqlalchemy as sa
 
@@ -20,6 +21,7 @@ from byname.processes.store import Store
 
 SECRECY_REACHES = 120  # seconds before and after the request
 NEIGHBOURS = 10  # and turns on either side
+CARRIES_ON, FRAGMENT = 45, 6  # seconds and words, within which a turn may finish the last one
 UNSURE = (Basis.NEW, Basis.DOUBTFUL)  # which may be a known person, whose voice was missed
 
 
@@ -47,6 +49,12 @@ def digest(store: Store, job: jobs.Job, give_way: Callable[[], None]) -> None:
     around = list(({turn.id: turn for turn in around} | {t.id: t for t in digested}).values())
     hushing = [t for t in around if t.hushes or store.language.asks_secrecy(t.text)]
     hushed = [t.id for t in around if any(_reaches(request, t) for request in hushing)]
+    structured = {turn.id for turn, claim in told if claim.predicate}
+    hushed += [
+        turn.id
+        for before, turn in pairwise(sorted(around, key=lambda one: one.number))
+        if turn in digested and turn.id not in structured and _completes(before, turn, store)
+    ]
     with store.database.write() as db:
         jobs.finish(db, job)
         turns.classify(db, digested)
@@ -115,6 +123,15 @@ def _classified(
         substance=Substance.TELLS if found else Substance.CHAT if chats else Substance.NONE,
         hushes=Act.HUSH in acts,
     )
+
+
+def _completes(before: StoredTurn, turn: StoredTurn, store: Store) -> bool:
+    """ "Here is my new password." "Purple monkey." The second looks harmless on its own."""
+    theirs = turn.speaker_id == before.speaker_id or turn.basis in UNSURE
+    soon = (turn.at - before.at).total_seconds() <= CARRIES_ON
+    brief = len(store.language.content_words(turn.text)) <= FRAGMENT
+    tells = turn.substance is not Substance.NONE
+    return before.audience is Audience.PRIVATE and theirs and soon and brief and tells
 
 
 def _reaches(request: StoredTurn, turn: StoredTurn) -> bool:

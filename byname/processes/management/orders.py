@@ -27,6 +27,8 @@ class Outcome:
 
 def carry_out(order: Order, turn: StoredTurn, company: Company, asking: Asking) -> Outcome:
     answers = asking.store.language.answers
+    if order.act is Act.NO:
+        return Outcome(answers.kept)
     if order.act is Act.HUSH:  # which can harm nobody, whoever asks
         meant = _about(order.text, turn, asking) if order.text else []
         meant = meant or ([] if order.continues else _that(order, turn, asking))

@@ -52,9 +52,9 @@ def cancel(order: Order, turn: StoredTurn, asking: Asking) -> str:
             r for r in reminders.pending(db) if turn.speaker_id == (r.sender_id or r.recipient_id)
         ]
         meant = [r for r in own if wanted.issubset(terms(f"{r.text} {r.whom}", language))]
-        if len(meant) == 1:
-            reminders.cancel(db, [meant[0].id])
-            return language.answers.cancelled
+        if len(meant) == 1 or (meant and order.every):
+            reminders.cancel(db, [one.id for one in meant])
+            return language.answers.cancelled_all if meant[1:] else language.answers.cancelled
     if not meant:
         return language.answers.nothing_to_change
     return language.answers.which_reminder.format(count=len(meant))

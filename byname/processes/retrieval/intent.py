@@ -7,7 +7,7 @@ from datetime import datetime
 from byname.configs.language import Language, any_of, words
 from byname.memchunks.mentions import Mention, written
 from byname.memchunks.queries import Query
-from byname.memchunks.times import find_time
+from byname.memchunks.times import find_time, hints_at_time
 from byname.memchunks.versions import EVENTS
 from byname.models.reader import OF_A_THING, Act, Reading
 from byname.processes.messages import Order
@@ -130,13 +130,21 @@ def _order(people: People, at: datetime) -> Order:
         found = [span for span in reading.spans if span.label != "name"]
     if reading.act is Act.HUSH:
         return Order(Act.HUSH, "", _secret_topic(sentence, language))
+    if reading.act is Act.CANCEL and not language.claims.every.isdisjoint(words(sentence)):
+        return Order(Act.CANCEL, "", " ".join(span.text for span in found), every=True)
     start, end = (found[0].start, found[-1].start + len(found[-1].text)) if found else (0, 0)
     index = found[0].head if found and found[0].head is not None else people.principal()
     whom = people.mention(index)
     order = Order(reading.act, None if whom is None else written(whom), sentence[start:end])
     if reading.act is not Act.REMIND:
         return order
-    when = find_time(f"{sentence[:start]} | {sentence[end:]}", at, language, future=True)
+    rest = f"{sentence[:start]} | {sentence[end:]}"
+    when = find_time(rest, at, language, future=True)
+    # Better no reminder than another one than was asked for.
+    several = sum(span.label in PEOPLE and span.head is None for span in reading.spans) > 1
+    beyond = re.search(rf"(?i)\b{any_of(language.claims.beyond_reminders)}", rest)
+    if several or beyond or (when is None and hints_at_time(rest, language)):
+        return replace(order, whom=None)
     return replace(order, start=when.start, end=when.end) if when else order
 
 

@@ -10,7 +10,7 @@ from byname.memchunks.profiles import profile
 from byname.memchunks.records import Audience, Role, Speaker, StoredTurn
 from byname.memchunks.wording import Line
 from byname.models.reader import Act
-from byname.processes.messages import Recall, Recalled
+from byname.processes.messages import Order, Recall, Recalled
 from byname.processes.retrieval import reports
 from byname.processes.retrieval.answering import Asking, as_question
 from byname.processes.retrieval.intent import Intent, intent_of
@@ -67,11 +67,13 @@ def _understood(text: str, request: Recall, earlier: list[StoredTurn], store: St
     if not (earlier and readings) or (request.at - earlier[0].at).total_seconds() > TO_ANSWER:
         return intent
     last = earlier[0]
-    if readings[0].act is Act.YES or intent.query.act is Act.ERASE:
+    if readings[0].act in (Act.YES, Act.NO) or intent.query.act is Act.ERASE:
         # Had that order been carried out, its turn would be gone too.
         order = _intent(last, store).order
         certain = Speaker(request.company.speaker.person, last.basis).sure
         if order and order.act in (Act.ERASE, Act.FORGET) and certain:
+            if readings[0].act is Act.NO:
+                return replace(intent, order=Order(Act.NO, "", ""))
             return replace(intent, order=replace(order, confirmed=True))
     if intent.principal and not intent.order and intent.query.predicate in ("", "kin"):
         with store.database.read() as db:

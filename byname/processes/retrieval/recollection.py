@@ -9,7 +9,7 @@ from byname.errors import BynameError
 from byname.memchunks import evidence, facts, insights, people
 from byname.memchunks.access import Company
 from byname.memchunks.graph import Node
-from byname.memchunks.mentions import SPEAKER, parsed
+from byname.memchunks.mentions import SPEAKER, Step, parsed
 from byname.memchunks.queries import is_about
 from byname.memchunks.records import Audience, Fact, Person
 from byname.memchunks.search import Find, Found
@@ -88,7 +88,10 @@ def describe(store: Store, name: str, company: Company | None, at: datetime) -> 
     person = people.called(mirror.people.values(), name)
     with mirror.reading() as db:
         graph = mirror.graph(db, asking.scope)
-        nodes = [p.node for p in graph.resolve(person.id, ())] if person else graph.called(name)
+        nodes = [p.node for p in graph.resolve(person.id, ())] if person else []
+        nodes = nodes or [
+            p.node for p in graph.resolve(asking.wording.listener or "", (Step(name=name),))
+        ]
         nodes = [node for node in nodes if node.names]
         if not nodes:
             raise BynameError(f"Nobody is called {name}. `byname people list` has the names.")
@@ -171,6 +174,7 @@ def _relations(node: Node, asking: Asking) -> Iterator[tuple[str, str]]:
             words = asking.store.language.kin.get(edge.relation.kind, {})
             usual = words.get(edge.target.variant) or words.get("") or [edge.relation.kind]
             stated = edge.link.relation if edge.link and not edge.inverse else None
+            stated = stated if stated in usual or not words else None  # not "brothers"
             yield stated or usual[0].replace("_", " "), edge.target.names[0]
 
 
