@@ -3,8 +3,8 @@
 python -m benchmarks.scale [--turns 100000] [--digested]
 
 Each turn is two random sentences of LoCoMo's, from one of eight speakers. The memory is built once,
-through `import`, and kept in benchmarks/.work. To build it in minutes, a turn's vector is the mean of
-its sentences', and each sentence is read once. Searching uses the models as they are.
+through `import`, and kept in benchmarks/.work. To build it in minutes, a turn's vector is the mean
+of its sentences', and each sentence is read once. Searching uses the models as they are.
 """
 
 import argparse

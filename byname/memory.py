@@ -79,7 +79,8 @@ class Memory:
     ) -> str:
         """Remember one turn, and return its id. A new speaker is a member."""
         text, time = clean_text(text), as_time(at)
-        turn = Turn(new_id(), Speaker(self.vouch(speaker), Basis.OPERATOR), text, time)
+        person = people.called(self.people(), speaker) or self.vouch(speaker)
+        turn = Turn(new_id(), Speaker(person, Basis.OPERATOR), text, time)
         episode = intake.add_turn(self.store, turn, private=private)
         if not raw:
             work.run_now(self.store, Kind.DIGEST, [episode])

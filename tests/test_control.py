@@ -126,6 +126,7 @@ async def test_nothing_is_erased_on_the_models_word_alone_or_for_a_doubtful_voic
     home.enrol("Ann")
     await home.say("Ann", LEEDS)
     await home.say("Ann", "forget|I have not told you about that.")
+    await home.say("Ann", "forget|Please delete the shopping list.")
     await home.say("Ann", "forget|Forget that.", 0.4)
     assert home.said.startswith("I'm not sure who")
     assert "I live in Leeds." in facts(home.memory, "Ann")

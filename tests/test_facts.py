@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.material import write_lines
+from byname.models.reader import LABELS, Act, Reading, Span
 from tests.home import rows, scripted_memory, tell
 from tests.scripted import marked
 
@@ -239,3 +240,32 @@ def test_what_holds_answers_before_what_once_did_however_each_is_worded(memory):
     assert memory.recall(marked("Where do I [live](home)?"), asker="Ann").hits[0].text == marked(
         YORK
     )
+
+
+WORDS = st.sampled_from(
+    ["she", "that", "I", "my", "Jo", "Dad", "sister", "tomorrow", "=", "/", "forget"]
+)
+
+
+@st.composite
+def readings(draw):
+    """Any labels on any words, with heads that close no circle, as the reader guarantees."""
+    said, spans = draw(st.lists(WORDS, min_size=2, max_size=6)), []
+    order = draw(st.permutations(range(len(said))))
+    for n, word in enumerate(said):
+        label = draw(st.sampled_from(["kin", "name", "person"]) | st.sampled_from(LABELS[1:]))
+        head = draw(st.sampled_from([None, *order[: order.index(n)]]))
+        spans.append(Span(word, len(" ".join([*said[:n], ""])), label, head, draw(st.booleans())))
+    return Reading(" ".join(said), draw(st.just(Act.TELL) | st.sampled_from(Act)), False, (*spans,))
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(readings(), min_size=1, max_size=4))
+def test_however_a_sentence_is_misread_it_is_stored_and_only_its_words_make_facts(memory, misread):
+    for reading in misread:
+        memory.store.reader.read = lambda _, reading=reading: reading
+        assert memory.turns(memory.add(reading.sentence, "Ann"))[0].digested
+        hits = memory.recall(reading.sentence, asker="Ann").hits
+        told = [(hit, fact) for hit in hits for fact in hit.facts if fact.predicate == "home"]
+        assert all(fact.value in hit.text for hit, fact in told)
+    memory.digest()

@@ -86,6 +86,7 @@ class Claims(Section):
     pointing: Words
     every: Words
     beyond_reminders: Phrases
+    backwards: Words
     articles: Words
     erasing: Words
     speaker: Words

@@ -51,7 +51,7 @@ def choose(found: Found, search: Search, unasked: Scope, language: Language) -> 
         if _concerns(one, found, language) and not (broad and is_guarded_secret(one.turn, unasked))
     ]
     if outright := [one for _, one in told if any(fact.id in answers for fact in one.facts)]:
-        return _distinct(outright)  # in the order of the finds, so what holds comes first
+        return _distinct(outright)
     if found.query.predicate == "kin" and found.focus.bridges:
         bridging = [one for _, one in told if one.turn.number in found.focus.bridges]
         return _distinct([one for one in bridging if any(f.predicate == "kin" for f in one.facts)])
@@ -74,11 +74,8 @@ def lines(chosen: Sequence[Statement], found: Found, wording: Wording) -> list[L
     bridge = capital(wording.language.wording.relation.format(relation=relation, name=names))
     links = [f.turn for f in found.finds if f.turn.number in found.focus.bridges]
     sources = (*said[0].sources, *(turn.id for turn in links))  # the answer's is cited first
-    line = Line(
-        bridge,
-        narrowest(said[0].audience, *(t.audience or Audience.PRIVATE for t in links)),
-        sources,
-    )
+    audience = narrowest(said[0].audience, *(turn.audience or Audience.PRIVATE for turn in links))
+    line = Line(bridge, audience, sources)
     if found.query.predicate == "kin":
         return [line]
     return said if relation.casefold() in said[0].text.casefold() else [line, *said]

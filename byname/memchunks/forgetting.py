@@ -84,11 +84,8 @@ class Forgetting:
             # "He is from Wales" is about Quentin, though it does not say so.
             leaning = corrections.dependants(db, [turn.id for turn in said])
             told = facts.of_turns(db, (turn.id for turn in leaning))
-        said += [
-            t
-            for t in leaning
-            if t not in said and any(self._has(f.subject, topic) for f in told[t.id])
-        ]
+        meaning = (t for t in leaning if any(self._has(f.subject, topic) for f in told[t.id]))
+        said = list(dict.fromkeys([*said, *meaning]))
         noted = tuple(one for one in own if self._has(f"{one.text} {one.whom}", topic))
         return self._completed(Erasure(tuple(said), reminders=noted, topic=topic))
 

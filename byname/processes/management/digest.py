@@ -5,24 +5,19 @@ Every model runs first. Then one transaction ends the job and stores all that ca
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import sqlalchemy as sa
 
-from byname.memchunks import corrections, facts, insights, jobs, schema, turns
+from byname.memchunks import corrections, facts, insights, jobs, turns
 from byname.memchunks.mentions import Mention, parsed
 from byname.memchunks.records import Audience, Basis, Claim, StoredTurn, Substance
 from byname.models.dialog import as_text
 from byname.models.reader import Act, Reading
 from byname.processes.management.claims import claims
+from byname.processes.management.secrecy import NEIGHBOURS, hushed, tainted
 from byname.processes.retrieval.intent import ORDERS
 from byname.processes.retrieval.reading import People, is_private, read_turn
 from byname.processes.store import Store
-
-SECRECY_REACHES = 120  # seconds before and after the request
-NEIGHBOURS = 10  # and turns on either side
-CARRIES_ON, FRAGMENT = 45, 6  # seconds and words, within which a turn may finish the last one
-UNSURE = (Basis.NEW, Basis.DOUBTFUL)  # which may be a known person, whose voice was missed
 
 
 @dataclass(frozen=True)
@@ -47,20 +42,14 @@ def digest(store: Store, job: jobs.Job, give_way: Callable[[], None]) -> None:
         digested.append(_classified(turn, readings, found, store))
     give_way()
     around = list(({turn.id: turn for turn in around} | {t.id: t for t in digested}).values())
-    hushing = [t for t in around if t.hushes or store.language.asks_secrecy(t.text)]
-    hushed = [t.id for t in around if any(_reaches(request, t) for request in hushing)]
-    structured = {turn.id for turn, claim in told if claim.predicate}
-    hushed += [
-        turn.id
-        for before, turn in pairwise(sorted(around, key=lambda one: one.number))
-        if turn in digested and turn.id not in structured and _completes(before, turn, store)
-    ]
+    unmarked = {t.id for t in pending} - {turn.id for turn, claim in told if claim.predicate}
+    private = hushed(around, unmarked, store.language)
     with store.database.write() as db:
         jobs.finish(db, job)
         turns.classify(db, digested)
         changed = facts.remove(db, [turn.id for turn in pending])
         facts.settle(db, changed + facts.add(db, told, store.language), store.language)
-        corrections.make_private(db, turns.by_id(db, {*hushed, *_tainted(db, pending)}))
+        corrections.make_private(db, turns.by_id(db, {*private, *tainted(db, pending)}))
         insights.summarise(db, job.subject)
         tellers = {turn.speaker_id for turn, _ in told}
         jobs.add(db, jobs.Kind.RECONSOLIDATE, tellers, after=store.settings.agent.timing.dialog_gap)
@@ -123,45 +112,3 @@ def _classified(
         substance=Substance.TELLS if found else Substance.CHAT if chats else Substance.NONE,
         hushes=Act.HUSH in acts,
     )
-
-
-def _completes(before: StoredTurn, turn: StoredTurn, store: Store) -> bool:
-    """ "Here is my new password." "Purple monkey." The second looks harmless on its own."""
-    theirs = turn.speaker_id == before.speaker_id or turn.basis in UNSURE
-    soon = (turn.at - before.at).total_seconds() <= CARRIES_ON
-    brief = len(store.language.content_words(turn.text)) <= FRAGMENT
-    tells = turn.substance is not Substance.NONE
-    return before.audience is Audience.PRIVATE and theirs and soon and brief and tells
-
-
-def _reaches(request: StoredTurn, turn: StoredTurn) -> bool:
-    """Whether a request for secrecy covers this turn."""
-    near = abs((turn.at - request.at).total_seconds()) <= SECRECY_REACHES
-    theirs = (
-        turn.speaker_id == request.speaker_id or turn.basis in UNSURE or request.basis in UNSURE
-    )
-    return near and theirs and abs(turn.number - request.number) <= NEIGHBOURS
-
-
-_NEW, _OTHER, _OTHERS_TURN = schema.facts, schema.facts.alias(), schema.turns.alias()
-_JUST_TOLD = _NEW.c.turn_id.in_(sa.bindparam("ids", expanding=True))
-_LEANING = sa.select(_NEW.c.turn_id).where(
-    _JUST_TOLD, _OTHERS_TURN.c.id == _NEW.c.antecedent, _OTHERS_TURN.c.audience == Audience.PRIVATE
-)
-_REPEATED = sa.select(_NEW.c.first, _NEW.c.text).where(_JUST_TOLD, _NEW.c.first != _NEW.c.id)
-_TELLINGS = (
-    sa.select(_OTHERS_TURN.c.id)
-    .join_from(_OTHER, _OTHERS_TURN)
-    .where(_OTHER.c.first == sa.bindparam("first"), _OTHER.c.text == sa.bindparam("text"))
-    .where(_OTHERS_TURN.c.audience == sa.bindparam("audience"))
-)
-
-
-def _tainted(db: sa.Connection, pending: Sequence[StoredTurn]) -> Iterator[str]:
-    """Turns whose "she" only a secret explains, and every telling of a sentence that was one."""
-    ids = {"ids": [turn.id for turn in pending]}
-    yield from db.scalars(_LEANING, ids).all()
-    for first, text in set(db.execute(_REPEATED, ids).all()):
-        same = {"first": first, "text": text}
-        if db.scalar(_TELLINGS.limit(1), same | {"audience": Audience.PRIVATE}):
-            yield from db.scalars(_TELLINGS, same | {"audience": Audience.HOUSEHOLD}).all()

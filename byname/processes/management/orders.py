@@ -72,10 +72,8 @@ def _disown(order: Order, turn: StoredTurn, company: Company, asking: Asking) ->
     if not (meant := _that(replace(order, inline=False), turn, asking)):
         return answers.nothing_to_change
     # A guest must not be able to put words into a member's mouth.
-    trusted = order.whom and company.speaker.person.role is Role.MEMBER
-    nodes = (
-        reminding.whom(order.whom or "", turn.speaker_id, asking, guests=True) if trusted else []
-    )
+    whom = order.whom if company.speaker.person.role is Role.MEMBER else None
+    nodes = reminding.whom(whom, turn.speaker_id, asking, guests=True) if whom else []
     person = nodes[0].person if len(nodes) == 1 else None
     with store.database.write() as db:
         corrections.reassign(db, meant, person.id if person else new_id(), store.language)
@@ -97,10 +95,8 @@ def _erase(order: Order, turn: StoredTurn, company: Company, asking: Asking) -> 
             return Outcome(answers.nothing_to_change)
         # The order goes too, since it says what is to be forgotten, unless it has the correction.
         corrects = order.continues and not order.text
-        erasure, saying = (
-            forgetting.of_turns(meant if corrects else [*meant, turn]),
-            answers.forgotten,
-        )
+        erasure = forgetting.of_turns(meant if corrects else [*meant, turn])
+        saying = answers.forgotten
     with suppress(BusyError):  # it is erased, and a job will scrub the file when it can
         forgetting.erase(erasure)
     return Outcome(saying, erasure)

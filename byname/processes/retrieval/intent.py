@@ -49,12 +49,16 @@ def intent_of(
         antecedent = people.mention(people.principal()) or antecedent
     principal = people.mention(people.principal()) or None
     query = _query(text, people, at)
-    earlier = People(readings[0], language, None)
-    if chosen is not readings[0] and not principal and query.act is Act.ASK and not query.thing:
-        # The same, where it has been cut at the comma.
-        led = earlier.mention(earlier.principal())
-        if led and not readings[0].sentence.endswith((".", "?", "!")):
-            query = replace(query, whom=led, naming=_naming(text, earlier, earlier.principal()))
+    lead = People(readings[0], language, None)
+    cut = chosen is not readings[0] and readings[0].sentence[-1].isalnum()
+    # "I'm cooking for Jo, what should I make?" has been cut in two at its comma.
+    if (
+        cut
+        and query.act is Act.ASK
+        and not (principal or query.thing)
+        and (whom := lead.mention(lead.principal()))
+    ):
+        query = replace(query, whom=whom, naming=_naming(text, lead, lead.principal()))
     if chosen.act not in ORDERS:
         return Intent(query, None, principal)
     order = _order(people, at)
@@ -89,10 +93,8 @@ def _query(text: str, people: People, at: datetime) -> Query:
         if aside or language.claims.doers.isdisjoint(words(reading.sentence)):
             index = principal
     whom = people.mention(index)
-    own = language.is_about_speaker(reading.sentence) or not language.claims.doers.isdisjoint(
-        words(reading.sentence)
-    )
-    if whom == () and not (language.is_about_speaker(reading.sentence) or (own and not things)):
+    doing = not language.claims.doers.isdisjoint(words(reading.sentence))
+    if whom == () and not (language.is_about_speaker(reading.sentence) or (doing and not things)):
         whom = None  # "Where is the key?" and "Who lives in York?" may be anyone's to answer
     predicate, thing = asked.label if asked else "", things[0].text if things else ""
     if asked and predicate in EVENTS:
@@ -136,6 +138,14 @@ def _order(people: People, at: datetime) -> Order:
     index = found[0].head if found and found[0].head is not None else people.principal()
     whom = people.mention(index)
     order = Order(reading.act, None if whom is None else written(whom), sentence[start:end])
+    if (
+        reading.act is Act.FORGET
+        and not found
+        and language.claims.backwards.isdisjoint(words(sentence))
+    ):
+        # It does not point back, so it must not erase the last thing said.
+        unmarked = (w for w in language.content_words(sentence) if w not in language.claims.erasing)
+        return replace(order, text=" ".join(unmarked))
     if reading.act is not Act.REMIND:
         return order
     rest = f"{sentence[:start]} | {sentence[end:]}"

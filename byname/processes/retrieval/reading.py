@@ -30,10 +30,8 @@ def _read(sentence: str, reader: Reader, language: Language) -> Reading:
     reading = reader.read(sentence)
     act = reading.act
     # Nothing is erased on the model's word alone.
-    unfounded = act in (Act.FORGET, Act.ERASE) and language.claims.erasing.isdisjoint(
-        words(sentence)
-    )
-    if act is Act.TELL or unfounded:
+    founded = not language.claims.erasing.isdisjoint(words(sentence))
+    if act is Act.TELL or (act in (Act.FORGET, Act.ERASE) and not founded):
         act = Act.TELL if tells else Act.ASK
     for index in range(len(reading.spans)):
         spans = list(reading.spans)
@@ -92,13 +90,15 @@ class People:
 
     def named(self, span: Span) -> Mention | None:
         said, claims = span.text.casefold(), self.language.claims
+        pronouns = claims.pronouns | claims.pointing
         if said in claims.speaker or said in claims.possessives:
             return ()
-        if said not in claims.pronouns | claims.pointing:
+        if said not in pronouns:
             return (step(name=span.text),) if words(said) else None
         for index, other in enumerate(self.reading.spans):
-            plain = other.label == "person" or (other.label == "kin" and other.head is None)
-            if plain and other.start < span.start and span not in self.names(index):
+            named = other.label == "person" and other.text.casefold() not in pronouns
+            related = (span.label, other.label, other.head) == ("person", "kin", None)
+            if (named or related) and other.start < span.start:
                 return self.mention(index)
         return self.antecedent
 

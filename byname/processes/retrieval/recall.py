@@ -28,9 +28,7 @@ def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
     if me.role is not Role.STRANGER and me.id not in store.mirror.known():
         return replace(without_memory(request, rules), gone=True)
     with store.database.read() as db:
-        earlier = turns.latest_of(
-            db, company.speaker.person.id, request.at, rules.timing.dialog_gap
-        )
+        earlier = turns.latest_of(db, me.id, request.at, rules.timing.dialog_gap)
     intent = _understood(request.query or request.text, request, earlier, store)
     if request.query:  # the model's own, which orders nothing and unlocks nothing
         intent = Intent(as_question(intent.query))
@@ -38,12 +36,12 @@ def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
     with store.database.read() as db:
         # No fact is shorter than four tokens.
         most = rules.budgets.level1 // 4
-        own = profile(db, company.speaker.person.id, asking.unasked, asking.wording, most)
+        own = profile(db, me.id, asking.unasked, asking.wording, most)
     saying, found = (None, []) if intent.order else _answer(intent, asking, request, earlier)
     tells = intent.query.act is Act.TELL and any(statements(request.text, language))
     return Recalled(
         request.take,
-        level1(rules, company.speaker.person, own),
+        level1(rules, me, own),
         chunk_of(saying.text, [saying]) if saying else level2(rules, request.at, found),
         tells,
         saying.text if saying else "",
@@ -67,11 +65,12 @@ def _understood(text: str, request: Recall, earlier: list[StoredTurn], store: St
     if not (earlier and readings) or (request.at - earlier[0].at).total_seconds() > TO_ANSWER:
         return intent
     last = earlier[0]
-    if readings[0].act in (Act.YES, Act.NO) or intent.query.act is Act.ERASE:
+    answers = readings[0].act in (Act.YES, Act.NO)
+    if answers or intent.query.act is Act.ERASE:
         # Had that order been carried out, its turn would be gone too.
         order = _intent(last, store).order
         certain = Speaker(request.company.speaker.person, last.basis).sure
-        if order and order.act in (Act.ERASE, Act.FORGET) and certain:
+        if order and certain and (order.act is Act.ERASE or (order.act is Act.FORGET and answers)):
             if readings[0].act is Act.NO:
                 return replace(intent, order=Order(Act.NO, "", ""))
             return replace(intent, order=replace(order, confirmed=True))
