@@ -78,6 +78,10 @@ def measure(folder):
                 times.append(1000 * (time.perf_counter() - began))
             p50, p95 = np.percentile(times, [50, 95])
             print(f"As {asker or 'the operator'}: p50 {p50:.1f} ms, p95 {p95:.1f} ms")
+        memory.add("The marker is zanzibar.", SPEAKERS[0])
+        began = time.perf_counter()
+        memory.forget(about="zanzibar")
+        print(f"Forgot a turn in {time.perf_counter() - began:.1f} s.")
     size = (folder / "memory.db").stat().st_size / 1e6
     resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
     print(f"{size:.0f} MB on disk, {resident:.0f} MB resident")

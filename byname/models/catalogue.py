@@ -87,7 +87,7 @@ CATALOGUE: Mapping[str, Mapping[str, Entry]] = {
 
 # Chosen on the twelfth of its examples that `byname train reader` holds back, and on 400 more
 # utterances. The network is overconfident, so a fair doubt is a tiny probability.
-READER_THRESHOLDS = ReaderThresholds(private=0.0005, telling=0.2, order=0.8)
+READER_THRESHOLDS = ReaderThresholds(private=0.0009, telling=0.2, order=0.8)
 
 # Fitted to every other speaker of speechocean762 and LibriSpeech in the test data, and to three
 # Piper voices, with clips of 0.4 to 3 s: about one stranger's clip in 500 passes for one person.
