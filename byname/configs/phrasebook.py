@@ -88,6 +88,7 @@ class Claims(Section):
     beyond_reminders: Phrases
     backwards: Words
     articles: Words
+    reminding: Words
     erasing: Words
     speaker: Words
     pronouns: Words

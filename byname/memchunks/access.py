@@ -54,7 +54,8 @@ class Scope:
             return sa.true()
         known = sa.func.coalesce(audience, Audience.PRIVATE)
         owners = {a: [who for who, own in self.allowed if own is a] for a in Audience}
-        return sa.or_(*(owner.in_(ids) & (known == a) for a, ids in owners.items()))
+        unindexed = owner.concat("")  # or SQLite would start from all of an owner's rows
+        return sa.or_(*(unindexed.in_(ids) & (known == a) for a, ids in owners.items()))
 
 
 OPERATOR = Scope()

@@ -22,16 +22,20 @@ def is_private(text: str, readings: list[Reading], language: Language) -> bool:
 
 
 def _read(sentence: str, reader: Reader, language: Language) -> Reading:
-    tells = language.told(sentence) is not None
+    told = language.told(sentence)
+    tells = told is not None
     if any(letter.isalpha() and ord(letter) >= LATIN for letter in sentence):
         foreign = sum(len(word) for word in words(sentence) if ord(word[0]) >= LATIN)
         if foreign >= len(words(sentence)):  # the reader cannot read it, and so cannot clear it
             return Reading(sentence, Act.TELL if tells else Act.ASK, private=True)
     reading = reader.read(sentence)
+    if told and sentence.endswith("?") and reading.act is Act.ASK:  # "Did I mention that…?"
+        reading = replace(reader.read(f"{told}."), private=reading.private)
+    # Nothing is erased or promised on the model's word alone.
+    claims = language.claims
+    needed = {Act.FORGET: claims.erasing, Act.ERASE: claims.erasing, Act.REMIND: claims.reminding}
     act = reading.act
-    # Nothing is erased on the model's word alone.
-    founded = not language.claims.erasing.isdisjoint(words(sentence))
-    if act is Act.TELL or (act in (Act.FORGET, Act.ERASE) and not founded):
+    if act is Act.TELL or (act in needed and needed[act].isdisjoint(words(sentence))):
         act = Act.TELL if tells else Act.ASK
     for index in range(len(reading.spans)):
         spans = list(reading.spans)
