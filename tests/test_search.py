@@ -154,6 +154,10 @@ async def test_where_two_members_differ_the_later_word_answers(home):
             "change|Where did I [live](home) before?",
             "Your home was Hull, then Leeds, and is now York.",
         ),
+        (
+            "first|Where was my first [home](home)?",
+            "Your home was Hull, then Leeds, and is now York.",
+        ),
         ("count|How many [brothers](kin) do I have?", "1 in all: Sam."),
         ("count|How many times did I [go riding](did)?", None),
     ],
@@ -279,3 +283,10 @@ async def test_a_link_that_the_reader_missed_orders_the_hits_and_no_more(home):
 def test_a_relation_may_be_told_across_two_sentences(memory):
     tell(memory, "Ann", marked("Do you know [Di](person)?", "That's my [aunt](kin)."))
     assert memory.profile("Ann").relations == (("aunt", "Di"),)
+
+
+@pytest.mark.parametrize(("heard", "found"), [("grandpart", True), ("plumber", False)])
+async def test_a_misheard_relation_still_finds_what_was_told_of_it(home, heard, found):
+    tell(home.memory, "Ann", "My [grandfather](kin) works as a [pilot](job>grandfather).")
+    await home.be("Ann")
+    assert ("pilot" in await home.type(f"Who [works](job>{heard}) as my [{heard}](kin)?")) == found

@@ -50,6 +50,7 @@ def choose(found: Found, search: Search, unasked: Scope, language: Language) -> 
         for one in _statements(find, language)
         if _concerns(one, found, language) and not (broad and is_guarded_secret(one.turn, unasked))
     ]
+    answers |= {fact.id for fact in found.answers if found.query.act is Act.CHANGE}
     if outright := [one for _, one in told if any(fact.id in answers for fact in one.facts)]:
         return _distinct(outright)
     if found.query.predicate == "kin" and found.focus.bridges:
@@ -121,12 +122,16 @@ def _concerns(one: Statement, found: Found, language: Language) -> bool:
         if query.act is Act.TELL or not (current or query.act is Act.CHANGE):
             return False
     said = terms(one.text, language)
+    if focus.loosely:
+        # The relation may be a misheard word, so only the sentence's own score can tell.
+        return one.turn.speaker_id == focus.asker and all(fact.subject for fact in same_kind)
     if not focus.paths:
         return focus.unknown.issubset(said)
     if any(map(focus.covers, one.facts)) or one.turn.number in focus.bridges:
         return not same_kind or query.predicate == "kin" or any(map(focus.covers, same_kind))
     if one.turn.speaker_id in focus.speakers:  # who is speaking of someone else here
-        return not (query.predicate in DECISIVE and one.facts) and not same_kind
+        exact = query.predicate in DECISIVE and one.facts and one.turn.speaker_id != focus.asker
+        return not (exact or same_kind)
     if one.turn.speaker_id == focus.asker and focus.relation and focus.relation.issubset(said):
         return not same_kind  # "I gave my sister a scarf"
     # "My boss Sam" is not about my brother Sam, but a bare "Sam" may be.

@@ -46,7 +46,7 @@ class Lookup:
 
     def answer(self, focus: Focus, anyone: Iterable[str]) -> None:
         predicate, named = self._query.predicate, bool(focus.paths)
-        if predicate in ("", "kin") or focus.unknown:
+        if predicate in ("", "kin") or focus.unknown or focus.loosely:
             return
         whose = focus.mentions if named else {(owner, ""): 0.0 for owner in anyone}
         kind = self._newest(whose, *self._asked_for())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from difflib import get_close_matches
 
 from byname.configs.language import Language, first_name, words
 from byname.memchunks.graph import Graph, Mentions, Node, Path
@@ -36,6 +37,7 @@ class Focus:
     mentions: Mentions = field(default_factory=dict)
     named: Sequence[Node] = ()  # the stored people in the query, whoever it is about
     asker: str | None = None
+    loosely: bool = False  # it is about something that the asker has told, of whom we cannot say
     relation: frozenset[str] = frozenset()  # the terms for what they are to the asker
 
     @property
@@ -68,6 +70,8 @@ def focus_of(query: Query, graph: Graph, asker: str | None, language: Language) 
         if whom and not paths and relation_of(whom[-1].relation, language).kind == "pet":
             # "Has Jo any pets?" is about Jo, whatever the graph makes of them.
             paths = graph.resolve(asker or "", whom[:-1])
+    if whom and not paths and asker and _may_be_own(query, whom, language):
+        return Focus(named=named, asker=asker, loosely=True)
     if whom and not paths and asker:
         last = whom[-1].name or whom[-1].relation
         return Focus(unknown=frozenset(stems(name_words(last, language), language)), named=named)
@@ -84,6 +88,16 @@ def focus_on(paths: Sequence[Path], language: Language) -> Focus:
         names=frozenset(term for name in names for term in terms(name, language)[-1:]),
         mentions={said: since for path in paths for said, since in path.node.mentions.items()},
     )
+
+
+def _may_be_own(query: Query, whom: Mention, language: Language) -> bool:
+    """Whether someone unknown is beside the point, or is a relation that was misheard."""
+    said = whom[0].relation
+    listed = [word for kind in language.kin.values() for some in kind.values() for word in some]
+    unlisted = relation_of(said, language).kind not in language.kin
+    misheard = unlisted and bool(get_close_matches(said, listed, 1, 0.7))
+    doing = not language.claims.doers.isdisjoint(words(query.text))
+    return len(whom) == 1 and bool(whom[0].relation) and (misheard or doing)
 
 
 def _calling(name: str, language: Language) -> str:

@@ -71,7 +71,8 @@ class Search:
             and (paths := hunch(query.whom, asker or "", graph, mirror, scope, language))
         ):
             likely = focus_on(paths, language)
-        query = by_name(query, likely if focus.unknown else focus)
+        lost = not focus.paths
+        query = by_name(query, likely if lost else focus)
         vector = self.embed(as_told(query, focus, language))
         with mirror.reading() as db:
             lookup = Lookup(db, query, scope, language)
@@ -83,7 +84,7 @@ class Search:
             visible = mirror.index.visible(scope)
             for name in () if likely.speakers else likely.names:
                 lookup.naming(mirror.index.having(name, visible).tolist())
-            probe = self._probe(query, vector, likely if focus.unknown else focus, lookup.favoured)
+            probe = self._probe(query, vector, likely if lost else focus, lookup.favoured)
             ranked = rank(db, mirror.index, probe, visible, most)
             strong = any(one.bm25 or one.cosine > FAINTEST for one in ranked)
             enough = ranked if strong or lookup.favoured or query.period else []

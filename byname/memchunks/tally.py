@@ -39,7 +39,7 @@ class _Occasion:
 
 def tally(found: Found, mirror: Mirror, scope: Scope, wording: Wording) -> Tally | None:
     query = found.query
-    if found.focus.unknown:
+    if found.focus.unknown or found.focus.loosely:
         return None
     if query.act is Act.CHANGE:
         return _change(found, mirror, scope, wording)

@@ -59,8 +59,9 @@ class Asking:
         chosen = self.choose(found)
         if computed := self.tally(found):
             cited = [one for one in chosen if one.turn.id in computed.line.sources[:1]]
-            changes = found.query.act is Act.CHANGE
-            return [computed.line, *evidence.lines([] if changes else cited, found, self.wording)]
+            if found.query.act is Act.CHANGE:  # the words of an old value hold what its label lacks
+                cited = [one for one in chosen if one.outdated]
+            return [computed.line, *evidence.lines(cited, found, self.wording)]
         return [*evidence.lines(chosen, found, self.wording), *self._patterns(found)]
 
     def which(self, name: str, rivals: Sequence[Node]) -> str:

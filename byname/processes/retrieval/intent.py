@@ -8,7 +8,7 @@ from byname.configs.language import Language, any_of, words
 from byname.memchunks.mentions import Mention, written
 from byname.memchunks.queries import Query
 from byname.memchunks.times import find_time, hints_at_time
-from byname.memchunks.versions import EVENTS
+from byname.memchunks.versions import EVENTS, SINGLE
 from byname.models.reader import OF_A_THING, Act, Reading
 from byname.processes.messages import Order
 from byname.processes.retrieval.reading import PEOPLE, People, is_private
@@ -109,7 +109,9 @@ def _query(text: str, people: People, at: datetime) -> Query:
     foretells = predicate == "plan" or not language.search.foretells.isdisjoint(words(text))
     period = find_time(reading.sentence, at, language, future=foretells)
     naming = _naming(text, people, index) if whom else None
-    return Query(text, at, reading.act, whom, naming, predicate, thing, period)
+    # "My first job" asks for an earlier value, and not for a date.
+    act = Act.CHANGE if reading.act is Act.FIRST and predicate in SINGLE else reading.act
+    return Query(text, at, act, whom, naming, predicate, thing, period)
 
 
 def _naming(text: str, people: People, index: int | None) -> tuple[int, int] | None:
