@@ -87,7 +87,9 @@ class Search:
             probe = self._probe(query, vector, likely if lost else focus, lookup.favoured)
             ranked = rank(db, mirror.index, probe, visible, most)
             strong = any(one.bm25 or one.cosine > FAINTEST for one in ranked)
-            enough = ranked if strong or lookup.favoured or query.period else []
+            # Of the asker's own turns, even a faint one may be what "my" is after.
+            placed = lookup.favoured or query.period or asker in focus.speakers
+            enough = ranked if strong or placed else []
             scores = {one.number: (one.cosine, one.bm25) for one in enough}
             outright = {f.number for f in lookup.answers if f.holds and f.until is None}
             best = sorted(
