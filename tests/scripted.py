@@ -70,7 +70,9 @@ class Senses:
 
     def _within(self, audio):
         levels, counts = np.unique((audio[audio > 0] * LEVELS).round(), return_counts=True)
-        return [(self._said[int(level) - 1], n) for level, n in zip(levels, counts, strict=True)]
+        # A codec or an echo canceller can leave levels that nobody uttered.
+        heard = zip(levels.astype(int), counts, strict=True)
+        return [(self._said[level - 1], n) for level, n in heard if 0 < level <= len(self._said)]
 
 
 class Voice:
