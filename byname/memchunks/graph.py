@@ -114,7 +114,7 @@ class Graph:
         paths = [Path(self._speakers.get(speaker) or Node(mentions={(speaker, ""): 0}))]
         passed: list[Node] = []
         for depth, step in enumerate(mention):
-            earlier, passed = passed, _nodes(paths)
+            earlier, passed = passed, nodes_of(paths)
             paths = self._step(paths, step, titled=not depth) if paths else []
             # My neighbour's neighbour is also me, but that is not who is meant.
             paths = [path for path in paths if path.node not in earlier]
@@ -169,7 +169,7 @@ class Graph:
         holders = self._holders.get(relation, {})
         stored = [node for node in holders if node.person]
         common = [Path(node) for node in stored or holders]
-        return own + [p for p in named or common[: len(common) == 1] if p.node not in _nodes(own)]
+        return own + [p for p in named or common[: len(common) == 1] if p.node not in nodes_of(own)]
 
     def _follow(self, node: Node, relation: Relation, *, compose: bool = True) -> list[Path]:
         paths = [Path(e.target, (e,)) for e in node.edges if e.relation.kind == relation.kind]
@@ -194,7 +194,7 @@ class Graph:
         early = [link for link in nicknames if not _steps(link)]
         rest = sorted([*kin, *(link for link in nicknames if link not in early)], key=_order)
         for link in (*early, *rest):
-            for head in _nodes(self._meant(link.owner, parsed(link.subject))):
+            for head in nodes_of(self._meant(link.owner, parsed(link.subject))):
                 if link.predicate == "kin":
                     self._connect(head, link)
                 elif not (head.person and any(one.person for one in self._exactly(link.name))):
@@ -232,7 +232,7 @@ class Graph:
             ending = (head, relation.kind)
             self._endings[ending] = max(self._endings.get(ending, 0), link.ended)
             return
-        related = _nodes(self._follow(head, relation, compose=False))
+        related = nodes_of(self._follow(head, relation, compose=False))
         targets = self._introduced[self._key(link)] if link.name else [] if related else [Node()]
         for target in [one for one in targets if one in related] or targets:
             if target is not head:
@@ -251,7 +251,7 @@ class Graph:
         nodes = [self._speakers[owner]]
         for depth, (relation, name) in enumerate(mention):
             if not relation and name.casefold() in self._language.claims.titles:
-                known = _nodes(self._bare(nodes[0], name))
+                known = nodes_of(self._bare(nodes[0], name))
                 nodes = known or self._unnamed(nodes[0], name.casefold())
             elif not relation:
                 named = self.called(name)
@@ -267,7 +267,7 @@ class Graph:
     def _unnamed(self, head: Node, said: str) -> list[Node]:
         """The one person who is that relation, or else a node for "one of them"."""
         relation = relation_of(said, self._language)
-        reached = _nodes(self._follow(head, relation))
+        reached = nodes_of(self._follow(head, relation))
         named = [node for node in reached if node.names]
         if len({node.names[0].casefold() for node in named}) == 1:
             return named
@@ -279,7 +279,7 @@ class Graph:
         if not mention or mention[-1].name:
             return 0
         kind = relation_of(mention[-1].relation, self._language).kind
-        heads = _nodes(self._meant(owner, mention[:-1]))
+        heads = nodes_of(self._meant(owner, mention[:-1]))
         return max(self._endings.get((head, kind), 0) for head in heads)
 
     def _exactly(self, name: str) -> list[Node]:
@@ -301,7 +301,7 @@ class Graph:
         return "" if ours else link.owner, link.subject.casefold(), kind, link.name.casefold()
 
 
-def _nodes(paths: Iterable[Path]) -> list[Node]:
+def nodes_of(paths: Iterable[Path]) -> list[Node]:
     return list(dict.fromkeys(path.node for path in paths))
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from difflib import get_close_matches
 
 from byname.configs.language import Language, first_name, words
-from byname.memchunks.graph import Graph, Mentions, Node, Path
+from byname.memchunks.graph import Graph, Mentions, Node, Path, nodes_of
 from byname.memchunks.mentions import Mention, name_words, relation_of
 from byname.memchunks.records import Fact
 from byname.memchunks.terms import stems, terms
@@ -42,7 +42,7 @@ class Focus:
 
     @property
     def nodes(self) -> list[Node]:
-        return list(dict.fromkeys(path.node for path in self.paths))
+        return nodes_of(self.paths)
 
     @property
     def speakers(self) -> set[str]:

@@ -64,15 +64,11 @@ class Search:
         with mirror.reading() as db:
             graph = mirror.graph(db, scope)
         focus = likely = focus_of(query, graph, asker, language)
-        unnamed = query.whom and not any(node.names for node in focus.nodes)
-        if (
-            unnamed
-            and query.whom
-            and (paths := hunch(query.whom, asker or "", graph, mirror, scope, language))
-        ):
-            likely = focus_on(paths, language)
-        lost = not focus.paths
-        query = by_name(query, likely if lost else focus)
+        if query.whom and not any(node.names for node in focus.nodes):
+            paths = hunch(query.whom, asker or "", graph, mirror, scope, language)
+            likely = focus_on(paths, language) if paths else focus
+        sought = focus if focus.paths else likely
+        query = by_name(query, sought)
         vector = self.embed(as_told(query, focus, language))
         with mirror.reading() as db:
             lookup = Lookup(db, query, scope, language)
@@ -84,7 +80,7 @@ class Search:
             visible = mirror.index.visible(scope)
             for name in () if likely.speakers else likely.names:
                 lookup.naming(mirror.index.having(name, visible).tolist())
-            probe = self._probe(query, vector, likely if lost else focus, lookup.favoured)
+            probe = self._probe(query, vector, sought, lookup.favoured)
             ranked = rank(db, mirror.index, probe, visible, most)
             strong = any(one.bm25 or one.cosine > FAINTEST for one in ranked)
             # Of the asker's own turns, even a faint one may be what "my" is after.
