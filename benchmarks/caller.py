@@ -15,8 +15,9 @@ from aiortc import MediaStreamTrack, RTCSessionDescription
 from aiortc.mediastreams import MediaStreamError
 
 from benchmarks.material import AUDIBLE, silence
+from byname.memchunks.formats.media import Resampler
 from byname.models.arrays import RATE
-from byname.runtime.audio import BEAT, Resampler, to_frame
+from byname.runtime.audio import BEAT, to_frame
 from byname.runtime.clock import RealClock
 from byname.runtime.server import ice
 

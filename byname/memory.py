@@ -7,6 +7,7 @@ processes that have the same folder open.
 import asyncio
 import functools
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,26 +18,28 @@ from typing import Any, Concatenate, ParamSpec, Self, TextIO, TypeVar
 
 from byname.configs.settings import DEFAULT_PROFILE, Settings, data_folder, load_settings
 from byname.errors import BynameError
-from byname.memchunks import corrections, jobs, people, reminders, turns
+from byname.memchunks import corrections, jobs, people, prints, reminders, schema, turns
 from byname.memchunks.access import Company
 from byname.memchunks.forgetting import Erasure
 from byname.memchunks.formats.dates import as_time
 from byname.memchunks.formats.export import export
 from byname.memchunks.jobs import Job, Kind
+from byname.memchunks.prints import Print
 from byname.memchunks.records import (
     Audience,
     Basis,
+    Episode,
     Person,
     Reminder,
     Speaker,
     StoredTurn,
     Turn,
-    Voiceprint,
     clean_name,
     clean_text,
     new_id,
 )
 from byname.processes.management import intake, work
+from byname.processes.management.importing import import_files
 from byname.processes.management.intake import Imported
 from byname.processes.retrieval.recollection import Profile, Recollection, describe, recollect
 from byname.processes.store import Store
@@ -87,10 +90,15 @@ class Memory:
         return turn.id
 
     def import_files(
-        self, *paths: Place, at: Time | None = None, person: str | None = None, raw: bool = False
+        self,
+        *paths: Place,
+        at: Time | None = None,
+        person: str | None = None,
+        wearer: str | None = None,
+        raw: bool = False,
     ) -> Imported:
         start = as_time(at) if at else None
-        return intake.import_files(self.store, [*map(Path, paths)], start, person, raw=raw)
+        return import_files(self.store, [*map(Path, paths)], start, person, wearer, raw=raw)
 
     def recall(
         self, query: str, *, asker: str | None = None, k: int = 10, at: Time | None = None
@@ -111,6 +119,18 @@ class Memory:
             return [
                 turn for one in ids for turn in turns.by_label(db, clean_text(str(one), "An id"))
             ]
+
+    def episode(self, key: str) -> Episode:
+        """The one that a turn's `episode` names."""
+        names = {person.id: person.name for person in self.people()}
+        with self.store.database.read() as db:
+            said = turns.latest(db, schema.turns.c.episode_id == clean_text(key, "An id"), most=-1)
+        if not said:
+            raise BynameError(f"There is no episode {key}.")
+        speakers = tuple(dict.fromkeys(names.get(turn.speaker_id) for turn in said))
+        heard = Counter(sound for turn in said for sound in turn.sounds or ())
+        sounds, ids = tuple(dict(heard.most_common())), tuple(turn.label for turn in said)
+        return Episode(key, said[0].at, said[-1].at, speakers, sounds, ids)
 
     def export(self, file: TextIO) -> None:
         with self.store.database.read() as db:
@@ -164,17 +184,13 @@ class Memory:
         with self.store.database.write() as db:
             return people.vouch(db, name, datetime.now(UTC), member=member)
 
-    def enrol(self, name: str, model: str, voiceprints: Sequence[Voiceprint]) -> Person:
-        """Store a member's voice, on the operator's word."""
+    def enrol(self, name: str, model: str, taken: Sequence[Print]) -> Person:
+        """Store a member's voice or face, on the operator's word."""
         now = datetime.now(UTC)
         with self.store.database.write() as db:
             person = people.promote(db, people.vouch(db, name, now))
-            people.add_voiceprints(db, person, model, voiceprints, now)
+            prints.add(db, person, model, taken, now)
         return person
-
-    def templates(self, model: str) -> dict[Person, Voiceprint]:
-        with self.store.database.read() as db:
-            return people.templates(db, model)
 
     def rename(self, name: str, to: str) -> Person:
         with self.store.database.write() as db:
@@ -241,6 +257,11 @@ class Memory:
         with self.store.database.read() as db:
             return jobs.listed(db)
 
+    def review(self) -> list[StoredTurn]:
+        """The imported turns whose speaker is in doubt, oldest first. `reassign` settles them."""
+        with self.store.database.read() as db:
+            return turns.latest(db, schema.turns.c.doubt.is_not(None), most=-1)
+
     def retry(self) -> int:
         """Give each job that has failed another chance, and return how many there were."""
         with self.store.database.write() as db:
@@ -249,6 +270,7 @@ class Memory:
     def digest(self) -> None:
         """Run every queued job now, and reconsolidate everyone's facts."""
         with self.store.database.write() as db:
+            prints.expire(db)
             jobs.add(db, Kind.RECONSOLIDATE, (person.id for person in people.everyone(db)))
         for kind in Kind:
             work.run_now(self.store, kind, [job.subject for job in self.jobs() if job.kind is kind])
@@ -299,6 +321,7 @@ class AsyncMemory:
     recall = _in_thread(Memory.recall)
     profile = _in_thread(Memory.profile)
     turns = _in_thread(Memory.turns)
+    episode = _in_thread(Memory.episode)
     export = _in_thread(Memory.export)
     keep_private = _in_thread(Memory.keep_private)
     reassign = _in_thread(Memory.reassign)
@@ -313,6 +336,7 @@ class AsyncMemory:
     reminders = _in_thread(Memory.reminders)
     cancel = _in_thread(Memory.cancel)
     jobs = _in_thread(Memory.jobs)
+    review = _in_thread(Memory.review)
     retry = _in_thread(Memory.retry)
     digest = _in_thread(Memory.digest)
 

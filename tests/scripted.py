@@ -8,13 +8,15 @@ import numpy as np
 
 from byname.configs.language import load_language, words
 from byname.models.arrays import RATE, unit
-from byname.models.catalogue import VOICE_THRESHOLDS
+from byname.models.catalogue import FaceThresholds, VoiceThresholds
 from byname.models.loading import Hearing, Models, Voiceprints
 from byname.models.reader import Act, Reading
 from byname.trainer.markup import parse
 
 WORD = 0.3  # seconds
 LEVELS = 1024
+THRESHOLDS = VoiceThresholds(0.22, 0.42, 1.4, margin=0.08, possible=0.3, different=0.35)
+FACE_THRESHOLDS = FaceThresholds(same=0.28, base=0.4, margin=0.06)
 
 
 def direction(name, size=192):
@@ -155,5 +157,5 @@ def marked(*sentences):
 
 def scripted_models(*, voiceprints=True):
     senses = Senses()
-    prints = Voiceprints("scripted", senses, VOICE_THRESHOLDS["campplus"]) if voiceprints else None
+    prints = Voiceprints("scripted", senses, THRESHOLDS) if voiceprints else None
     return Models(Dialog(), Hearing(senses, senses, prints, senses), Voice())

@@ -40,7 +40,7 @@ def test_anothers_record_is_heard_only_if_it_is_shared_and_all_are_members(compa
 def test_ones_own_secret_needs_a_sure_identity_and_either_solitude_or_asking(company, asked):
     me = company.speaker.person
     alone = set(company.others) <= {me}
-    sure = company.speaker.basis in (Basis.OPERATOR, Basis.VOICE, Basis.NEW)
+    sure = company.speaker.basis in (Basis.OPERATOR, Basis.VOICE, Basis.FACE, Basis.NEW)
     assert company.may_hear(me, Audience.PRIVATE, asked=asked) == (sure and (alone or asked))
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from byname.errors import BynameError
+from byname.memchunks.formats.media import Resampler, read_audio
 from byname.models.arrays import RATE
-from byname.runtime.audio import BEAT, Resampler, read_audio
+from byname.runtime.audio import BEAT
 from byname.runtime.clock import RealClock
 
 

@@ -126,7 +126,8 @@ def test_once_cached_it_tries_no_network_and_replays_audio_onto_its_timeline(mod
 def test_a_sense_that_the_hub_did_not_give_is_asked_for_once(tmp_path, monkeypatch):
     for variable in ("BYNAME_CACHE", "BYNAME_MODELS", "HF_HUB_CACHE"):
         monkeypatch.setenv(variable, str(tmp_path / "empty"))
-    first, second = (offline("people", "identify", "a.wav") for _ in range(2))
+    clip = write_wav(tmp_path / "a.wav", silence(1))
+    first, second = (offline("people", "identify", clip) for _ in range(2))
     assert ("TRIED" in first.stdout, "TRIED" in second.stdout) == (True, False)
     assert_one_line(second, "campplus", "BYNAME_MODELS", "doctor")
 

@@ -4,6 +4,7 @@ import pytest
 
 from byname.errors import BynameError
 from byname.memchunks import reminders
+from byname.memchunks.records import Voiceprint
 from byname.processes.management.housekeeping import Housekeeping
 from byname.runtime.recording import new_recording
 from tests.home import flat, holding, rows, tell
@@ -186,12 +187,15 @@ async def test_a_merge_joins_voices_and_facts_and_can_be_undone(home):
     tell(memory, "Ann", LEEDS)
     tell(memory, "Annie", "I moved to [York](home).", day=2)
     tell(memory, "Bo", "[Annie](person) likes [tea](likes>Annie).", day=3)
-    before = memory.templates("scripted")
+    before = memory.store.templates(Voiceprint, "scripted")
     memory.merge("Annie", "Ann")
     assert facts(memory, "Ann") == ["I moved to York.", "Annie likes tea."]
-    assert len(memory.templates("scripted")) == 1
+    assert len(memory.store.templates(Voiceprint, "scripted")) == 1
     memory.split("Ann")
-    assert (facts(memory, "Ann"), memory.templates("scripted")) == (["I live in Leeds."], before)
+    assert (facts(memory, "Ann"), memory.store.templates(Voiceprint, "scripted")) == (
+        ["I live in Leeds."],
+        before,
+    )
 
 
 def test_a_renamed_person_keeps_what_was_said_of_them_and_a_split_makes_a_namesake(memory):

@@ -7,15 +7,22 @@ from hypothesis import strategies as st
 
 from byname.configs.settings import load_settings
 from byname.memchunks.chunks import Chunk
-from byname.memchunks.records import Audience, Voiceprint
+from byname.memchunks.records import Audience, Faceprint, Observation, Person, Role, Voiceprint
 from byname.models.activity import FRAME
-from byname.models.catalogue import VOICE_THRESHOLDS
 from byname.processes import messages as m
 from byname.processes.conversation import Conversation
+from byname.processes.retrieval.matches import Match
+from tests.scripted import FACE_THRESHOLDS, THRESHOLDS
 
 SETUP = m.Setup(
-    "s", datetime(2026, 3, 2, tzinfo=UTC), load_settings().agent, VOICE_THRESHOLDS["campplus"]
+    "s", datetime(2026, 3, 2, tzinfo=UTC), load_settings().agent, THRESHOLDS, FACE_THRESHOLDS
 )
+CY = Person("cy", "Cy", Role.MEMBER)
+FACES = [
+    m.Sighting(1, (0, 0, 1, 1), 0.1, Faceprint((1, 0)), (Match(CY, 0.9, 0.4),)),
+    m.Sighting(2, (0, 0, 1, 1), 0.0, Faceprint((0, 1)), (Match(CY, 0.1, 0.4),)),
+    m.Sighting(3, (0, 0, 1, 1), 0.1),
+]
 TEXTS = ["", "...", "Mm-hm.", "Where is it?", "My name is Ann.", "I'm Bo.", "I went to the"]
 VOICES = [None, Voiceprint((1, 0), 0.4), Voiceprint((1, 0), 2), Voiceprint((0, 1), 2)]
 
@@ -48,14 +55,18 @@ class World:
             case m.Remember(turn):
                 assert turn.id not in self.remembered
                 self.remembered.append(turn.id)
+            case m.Compose(take, opening="Hello, Cy."):
+                self.stored.add(f"{SETUP.id}-{take}")  # a greeting has no turn to wait for
             case m.TurnEnded(turn) | m.Saying(turn) | m.Latency(turn):
                 assert turn in self.stored, "acknowledged before the store had answered"
 
     def results(self, action):
         choose = self.rng.choice
         match action:
-            case m.Listen(take, resumed=int()) if choose([True, False]):
-                yield m.Heard(take, "", changed=True)
+            case m.Listen(take, onset=onset, end=end) if (
+                end > onset + 1 and self.rng.random() < 0.2
+            ):
+                yield m.Heard(take, "", handover=self.rng.randrange(onset + 1, end))
             case m.Listen(take):
                 yield m.Heard(take, choose(TEXTS), choose([None, 0.1, 0.9]), choose(VOICES))
             case m.Recall(take):
@@ -65,6 +76,7 @@ class World:
                 yield m.Composed(take)
             case m.Remember(turn):
                 yield m.Stored(turn.id, choose([None, *[turn.speaker.person] * 4]))
+                yield m.Observed(turn.id, Observation())
                 yield m.Classified(turn.id, choose(list(Audience)))
 
     def step(self):
@@ -85,6 +97,12 @@ class World:
                 self.now += 0.032
                 self.positions[source] += FRAME
                 self.post(m.Sound(source, self.positions[source], speech))
+                if rng.random() < 0.2:
+                    self.post(
+                        m.Seen(
+                            source, tuple(FACES[rng.choice([0, 0, 1]) :][: rng.choice([1, 1, 2])])
+                        )
+                    )
         elif kind == "play" and self.playing and self.voiced(self.playing):
             self.played[self.playing] = self.played.get(self.playing, 0) + 0.15
             self.post(m.Played(self.playing, self.played[self.playing]))

@@ -13,6 +13,7 @@ from benchmarks.material import write_lines
 from byname import AsyncMemory
 from byname.errors import BynameError
 from byname.memchunks.formats.transcript import read_transcript
+from byname.memchunks.records import Voiceprint
 from tests.home import holding, rows, scripted_memory, tell
 from tests.scripted import marked
 
@@ -86,7 +87,7 @@ def test_each_format_gives_the_same_turns_and_only_once(memory, tmp_path, name, 
         ("b.json", '[\n{"role": "user"},\n{"role" "user"}]', "line 3"),
         ("b.srt", SRT.replace("00:00:05,000", "five"), "line 6: expected a cue's times"),
         ("b.vtt", "WEBVTT\n\nJust words.", "line 3"),
-        ("b.jsonl", '{"type": "byname-export", "version": 2}', "newer Byname"),
+        ("b.jsonl", '{"type": "byname-export", "version": 3}', "newer Byname"),
         ("b.jsonl", '{"type": "byname-export", "version": 1}', "stops short"),
     ],
 )
@@ -157,7 +158,7 @@ def test_the_first_releases_database_opens_whole(data_folder):
             ("Bo", "member"),
             ("Gus", "guest"),
         ]
-        assert len(memory.templates("scripted")) == 3
+        assert len(memory.store.templates(Voiceprint, "scripted")) == 3
         assert rows(memory, "SELECT count(*) FROM turns JOIN replies ON id = turn_id") == [(5,)]
         for _ in range(2):  # before its turns are digested again, and after
             assert "swordfish" in memory.recall("password", asker="Ann").hits[0].text

@@ -83,7 +83,7 @@ async def test_a_near_miss_who_gives_their_own_name_is_not_enrolled_twice(home):
 
 async def test_what_a_stranger_said_is_theirs_once_they_give_a_name(home):
     await home.say("Ann", "My bike is dark green.")
-    assert home.rows("SELECT * FROM voiceprints") == []
+    assert home.rows("SELECT * FROM prints") == []
     await home.say("Ann", "I'm Ann.")
     await home.start()
     assert "green" in await home.say("Ann", "What colour is my bike?")
@@ -109,14 +109,14 @@ async def test_a_short_introduction_is_enrolled_once_there_is_enough_voice(home)
 async def test_an_identity_that_is_carried_over_unlocks_nothing_private(home, voice, seconds):
     home.enrol("Ann")
     await home.say("Ann", "My password is swordfish.")
-    templates = home.rows("SELECT * FROM voiceprints")
+    templates = home.rows("SELECT * FROM prints")
     prompt = await home.say(voice, "Password?", seconds)
     speaker = home.all(m.TurnEnded)[-1].speaker
     assert (speaker.person.name, speaker.basis) == ("Ann", Basis.DOUBTFUL)
     assert "swordfish" not in prompt
     await home.say(voice, "I smoke.", seconds)
     assert home.rows("SELECT text FROM facts") == [("My password is swordfish.",)]
-    assert home.rows("SELECT * FROM voiceprints") == templates
+    assert home.rows("SELECT * FROM prints") == templates
 
 
 async def test_a_short_clip_in_another_voice_is_not_carried_over(home):
@@ -128,9 +128,9 @@ async def test_a_short_clip_in_another_voice_is_not_carried_over(home):
 async def test_only_a_certain_match_is_learned_from(home):
     home.enrol("Ann")
     await home.say(resembling("Ann", 0.55), "What is the time now?")
-    assert (home.turns[0][0], len(home.rows("SELECT * FROM voiceprints"))) == ("Ann", 1)
+    assert (home.turns[0][0], len(home.rows("SELECT * FROM prints"))) == ("Ann", 1)
     await home.say("Ann", "What is the time now?")
-    assert len(home.rows("SELECT * FROM voiceprints")) == 2
+    assert len(home.rows("SELECT * FROM prints")) == 2
 
 
 async def test_another_models_voiceprints_are_not_compared(home):

@@ -108,7 +108,7 @@ def test_a_recording_that_was_cut_short_gives_what_it_has_and_says_so(home, reco
     [
         (b"", "damaged"),
         (b"\xc1", "damaged"),
-        (msgpack.packb({"version": 2}), "newer"),
+        (msgpack.packb({"version": 3}), "newer"),
         (msgpack.packb({"version": 1}), "damaged"),
     ],
 )

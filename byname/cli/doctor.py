@@ -6,16 +6,19 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TypeVar
 
+import numpy as np
 from typer import Exit
 
 from byname.cli.options import Config
 from byname.configs.settings import DEFAULT_PROFILE, Settings, load_settings
 from byname.errors import BynameError
 from byname.memory import Memory
+from byname.models.activity import Silero
 from byname.models.arrays import RATE, Audio
 from byname.models.dialog import DialogModel, Message
 from byname.models.fetch import forget_refusals
 from byname.models.loading import Loader
+from byname.processes.retrieval.faces import SIDE
 from byname.runtime.audio import resample
 from byname.runtime.device import portaudio
 
@@ -38,6 +41,10 @@ def doctor(config: Config = DEFAULT_PROFILE) -> None:
     ]
     _report("Voiceprint", checks.voiceprint, otherwise="off")
     _report("End of turn", checks.end_of_turn, otherwise="off")
+    _report("Speakers", checks.segmenter, otherwise="off")
+    _report("Tone", checks.tones, otherwise="off")
+    _report("Sounds", checks.sounds, otherwise="off")
+    _report("Faces", checks.faces, otherwise="off")
     _report("Devices", checks.devices, otherwise="off")
     raise Exit(int(not all(needed)))
 
@@ -108,11 +115,37 @@ class _Checks:
         model = self._loader.end_of_turn()
         return f"{self._names.end_of_turn}, {_timed(lambda: model.finished(self._question))[1]}"
 
+    def segmenter(self) -> str:
+        model = self._loader.segmenter()
+        return f"segmentation-3.0, {_timed(lambda: model.voices(self._question))[1]}"
+
+    def tones(self) -> str:
+        self._insist_on(self._settings.agent.tone)
+        model, turn = self._loader.tones(), Silero().excerpt(self._question)
+        return f"{', '.join(model.head.tones)}, {_timed(lambda: model.measure(turn))[1]}"
+
+    def sounds(self) -> str:
+        self._insist_on(self._settings.agent.sounds)
+        model, turn = self._loader.sounds(), Silero().excerpt(self._question)
+        return f"yamnet, {_timed(lambda: model.labels(turn))[1]}"
+
+    def faces(self) -> str:
+        self._insist_on(self._settings.agent.faces and self._settings.agent.biometrics)
+        faces, blank = self._loader.faces(), np.zeros((480, 640, 3), np.uint8)
+        return (
+            f"yunet and {faces.name}, {_timed(lambda: faces.detector.find(blank, SIDE))[1]} a frame"
+        )
+
     def devices(self) -> str:
         devices = portaudio().query_devices()
         if not any(device["max_input_channels"] for device in devices):
             raise BynameError("There is no microphone here. Only `byname talk` needs one.")
         return "; ".join(f"{device['index']} {device['name']}" for device in devices)
+
+    @staticmethod
+    def _insist_on(setting: bool) -> None:
+        if not setting:
+            raise BynameError("The settings turn it off.")
 
     @property
     def _question(self) -> Audio:

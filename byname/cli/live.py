@@ -14,6 +14,7 @@ from byname.configs.settings import DEFAULT_PROFILE, Settings, load_settings
 from byname.errors import BynameError
 from byname.processes.messages import Notice
 from byname.runtime.agent import open_agent
+from byname.runtime.camera import Camera
 from byname.runtime.clock import RealClock
 from byname.runtime.device import SOURCE, Device
 from byname.runtime.recording import new_recording
@@ -44,7 +45,7 @@ async def _serve(settings: Settings, record: bool) -> None:
     from byname.runtime.server.listener import Listener
 
     with closing(Listener(settings.server)) as listener:
-        async with open_agent(settings) as agent:
+        async with open_agent(settings, sees=True) as agent:
             gate = Gate.of(settings.server, agent.memory.folder)
             server = listener.server(create_app(agent, gate, record=record))
             guest = f"#token={gate.guest_token}" if gate.exposed or settings.server.names else ""
@@ -57,6 +58,7 @@ def talk(
     name: AsName = None,
     microphone: Annotated[str | None, Option(help="A device's number or part of its name.")] = None,
     speaker: Annotated[str | None, Option(help="As --microphone.")] = None,
+    camera: Annotated[str | None, Option(help="Also see, by a camera's number or path.")] = None,
     cancel_echo: Annotated[bool, Option(help="Turn off for a headset.")] = True,
     record: Record = False,
     as_json: AsJson = False,
@@ -64,10 +66,13 @@ def talk(
 ) -> None:
     """Talk through the local microphone and speaker."""
     settings = load_settings(config)
+    if camera and not (settings.agent.faces and settings.agent.biometrics):
+        raise BynameError("The settings turn faces off, so --camera would have no use.")
 
     async def run() -> None:
         device = Device(microphone, speaker, cancel_echo=cancel_echo)
-        async with open_agent(settings) as agent:
+        eye = Camera(camera) if camera else None
+        async with open_agent(settings, sees=eye is not None) as agent:
             person = agent.memory.vouch(name) if name else None
             path = new_recording(agent.memory.folder) if record else None
             printer = Printer(settings.agent.name, as_json=as_json)
@@ -77,7 +82,7 @@ def talk(
                 log.info(
                     "Listening%s. Ctrl-C ends it.", f", and recording to {path}" if path else ""
                 )
-                await device.run(session)
+                await asyncio.gather(device.run(session), *([eye.run(session)] if eye else []))
 
     with suppress(KeyboardInterrupt):
         asyncio.run(run())

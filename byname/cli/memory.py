@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from byname.cli.options import AsJson, At, Config, parse_at
-from byname.cli.printer import counted, print_json, print_line, print_turn
+from byname.cli.printer import aside, counted, print_json, print_line, print_turn
 from byname.configs.settings import DEFAULT_PROFILE
 from byname.errors import BynameError
 from byname.memchunks.forgetting import Erasure
@@ -20,10 +20,13 @@ SHOWN = 20  # turns that `forget` lists
 
 
 def import_files(
-    files: Annotated[list[Path], Argument(help="Transcripts, messages, captions or exports.")],
+    files: Annotated[list[Path], Argument(help="Audio, video, transcripts, captions or exports.")],
     at: At = None,
     person: Annotated[
-        str | None, Option(metavar="NAME", help="Who speaks, where a file does not say.")
+        str | None, Option(metavar="NAME", help="Who speaks, or whom the wearer talks to.")
+    ] = None,
+    wearer: Annotated[
+        str | None, Option(metavar="NAME", help="Whose microphone made the recording.")
     ] = None,
     raw: Annotated[
         bool, Option("--raw", help="Store and index, and leave the facts for later.")
@@ -34,12 +37,18 @@ def import_files(
     """Remember files of talk, without answering."""
     start = parse_at(at)
     with Memory(config=config) as memory:
-        imported = memory.import_files(*files, at=start, person=person, raw=raw)
+        before = memory.people()
+        imported = memory.import_files(*files, at=start, person=person, wearer=wearer, raw=raw)
+        new = [str(one.name) for one in memory.people() if one not in before]
     if as_json:
         print_json(imported)
     else:
         known = f" {counted(imported.known, 'turn')} had been already." * bool(imported.known)
         print(f"Imported {counted(imported.added, 'turn')}.{known}")
+        if new:
+            print_line(f"New here: {', '.join(new)}.")
+        if imported.waiting:
+            print(f"{counted(imported.waiting, 'turn')} in doubt: see `byname jobs review`.")
 
 
 def recall(
@@ -112,9 +121,8 @@ def _print_hits(found: Recollection, *, heading: bool) -> None:
     if found.answer or not found.hits:
         print_line(found.answer or "Nothing found.")
     for hit in found.hits:
-        print_turn(
-            hit.at, hit.speaker, hit.text + " (no longer so)" * (not hit.current), hit.sources[0]
-        )
+        text = hit.text + aside(hit.tone, hit.sounds) + " (no longer so)" * (not hit.current)
+        print_turn(hit.at, hit.speaker, text, hit.sources[0])
 
 
 def _print_erasure(erasure: Erasure, memory: Memory) -> bool:
@@ -122,7 +130,7 @@ def _print_erasure(erasure: Erasure, memory: Memory) -> bool:
     names = {person.id: person.name for person in memory.people()}
     recordings = memory.store.forgetting.recordings(erasure)
     if erasure.person:
-        print_line(f"{erasure.person.name}, and their voice")
+        print_line(f"{erasure.person.name}, and their voice and face")
     for turn in erasure.turns[:SHOWN]:
         print_turn(turn.at, names.get(turn.speaker_id), turn.text, turn.label)
     if len(erasure.turns) > SHOWN:

@@ -1,66 +1,123 @@
-"""`people`: who is known, by voice and by name."""
+"""`people`: who is known, by voice, face and name."""
 
 import json
 import sys
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from byname.cli.options import AsJson, Config, group
-from byname.cli.printer import print_json, print_line, print_turn
-from byname.configs.settings import DEFAULT_PROFILE, load_settings
+from byname.cli.printer import counted, print_json, print_line, print_turn
+from byname.configs.settings import DEFAULT_PROFILE, Settings, load_settings
 from byname.errors import BynameError
-from byname.memchunks.people import blend
+from byname.memchunks.formats.media import probe
+from byname.memchunks.records import Faceprint, Voiceprint
 from byname.memory import Memory
 from byname.models.activity import Silero
-from byname.models.loading import Loader
+from byname.models.fetch import MissingModelError
+from byname.models.loading import Faces, Loader, Voiceprints
 from byname.processes.retrieval.voices import SHORTEST_TO_ENROL
-from byname.runtime import speech
+from byname.runtime import samples
 
 app = group("The people whom Byname knows.")
 
-Files = Annotated[list[Path], typer.Argument(help="Audio or video, of one person each.")]
+SHOWN = 20  # changes, the latest
+
+Files = Annotated[list[Path], typer.Argument(help="Audio, video or photos, of one person each.")]
+
+
+class _Senses:
+    """Each model loads when a file first needs it."""
+
+    def __init__(self, settings: Settings) -> None:
+        if not settings.agent.biometrics:
+            raise BynameError('With enrolment = "none", no voice or face is taken.')
+        self._loader = Loader(settings)
+
+    @cached_property
+    def voices(self) -> Voiceprints:
+        return self._loader.voiceprints()
+
+    @cached_property
+    def faces(self) -> Faces | None:
+        return self._loader.sight()
+
+    @cached_property
+    def _activity(self) -> Silero:
+        return Silero()
+
+    def take(self, file: Path, *, enrolling: bool) -> tuple[Voiceprint | None, Faceprint | None]:
+        media = probe(file)
+        if not (media.sound or (media.pictures and self.faces)):
+            raise BynameError(f"{file} has no sound in it, and knowing faces is off.")
+        voice = None
+        if media.sound:
+            voice = samples.voiceprint_of(file, self._activity, self.voices, enrolling=enrolling)
+        return voice, samples.faceprint_of(
+            file, self.faces
+        ) if media.pictures and self.faces else None
 
 
 @app.command()
 def enrol(name: str, files: Files, config: Config = DEFAULT_PROFILE) -> None:
-    """Learn a member's voice from recordings."""
+    """Learn a member's voice from recordings, and their face from photos or video."""
     settings = load_settings(config)
-    activity, voiceprints = Silero(), Loader(settings).voiceprints()
-    found = []
+    senses, voices, faces = _Senses(settings), list[Voiceprint](), list[Faceprint]()
     for file in files:
-        if (voice := speech.voiceprint_of(file, activity, voiceprints)) is None:
-            raise BynameError(f"{file} has no speech in it, so nobody was enrolled.")
-        found.append(voice)
-    template = blend(found)
-    if template.seconds < SHORTEST_TO_ENROL:
+        voice, face = senses.take(file, enrolling=True)
+        if not (voice or face):
+            raise BynameError(f"{file} has no speech or face in it, so nobody was enrolled.")
+        voices += [voice] if voice else []
+        faces += [face] if face else []
+    seconds = sum(voice.seconds for voice in voices)
+    if seconds < SHORTEST_TO_ENROL and not faces:
         raise BynameError(f"Enrolment needs {SHORTEST_TO_ENROL} s of speech, and ten is better.")
+    learned = []
     with Memory(config=settings) as memory:
-        person = memory.enrol(name, voiceprints.name, found)
-    print(f"Enrolled {person.name} from {template.seconds:.1f} s of speech.")
+        if seconds >= SHORTEST_TO_ENROL:
+            person = memory.enrol(name, senses.voices.name, voices)
+            learned.append(f"{seconds:.1f} s of speech")
+        if faces and senses.faces:
+            person = memory.enrol(name, senses.faces.name, faces)
+            learned.append(f"{counted(len(faces), 'view')} of their face")
+    print_line(f"Enrolled {person.name} from {' and '.join(learned)}.")
 
 
 @app.command()
 def identify(files: Files, as_json: AsJson = False, config: Config = DEFAULT_PROFILE) -> None:
-    """Say whose voice is in each file."""
+    """Say whose voice or face is in each file."""
     settings = load_settings(config)
-    activity, voiceprints = Silero(), Loader(settings).voiceprints()
+    senses, unread = _Senses(settings), 0
     with Memory(config=settings) as memory:
-        templates = memory.templates(voiceprints.name)
-    unread = 0
-    for file in files:
-        try:
-            voice = speech.voiceprint_of(file, activity, voiceprints)
-        except BynameError as error:
-            print(f"byname: {error}", file=sys.stderr)
-            unread += 1
-            continue
-        match, score = speech.identify(voice, templates, voiceprints.thresholds)
-        name = match.person.name if match else None
-        line = {"file": str(file), "person": name, "score": score}
-        print(json.dumps(line) if as_json else f"{file}: {name or 'unknown'} ({score:.2f})")
+        for file in files:
+            try:
+                match, score = _identified(*senses.take(file, enrolling=False), senses, memory)
+            except MissingModelError:
+                raise
+            except BynameError as error:
+                print(f"byname: {error}", file=sys.stderr)
+                unread += 1
+                continue
+            name = match.person.name if match else None
+            line = {"file": str(file), "person": name, "score": score}
+            print(json.dumps(line) if as_json else f"{file}: {name or 'unknown'} ({score:.2f})")
     raise typer.Exit(int(unread > 0))
+
+
+def _identified(
+    voice: Voiceprint | None, face: Faceprint | None, senses: _Senses, memory: Memory
+) -> samples.Verdict:
+    """The voice, if it names anyone, and otherwise the face."""
+    verdicts = []
+    if voice:
+        known = memory.store.templates(Voiceprint, senses.voices.name)
+        verdicts.append(samples.identify_voice(voice, known, senses.voices.thresholds))
+    if face and senses.faces:
+        seen = memory.store.templates(Faceprint, senses.faces.name)
+        verdicts.append(samples.identify_face(face, seen, senses.faces.thresholds))
+    return max(verdicts, key=lambda verdict: verdict[0] is not None, default=(None, 0.0))
 
 
 @app.command("list")
@@ -68,18 +125,22 @@ def list_people(as_json: AsJson = False, config: Config = DEFAULT_PROFILE) -> No
     """List everyone who is stored."""
     settings = load_settings(config)
     with Memory(config=settings) as memory:
-        people, templates = memory.people(), memory.templates(settings.models.voiceprint)
+        people, voices = (
+            memory.people(),
+            memory.store.templates(Voiceprint, settings.models.voiceprint),
+        )
+        faces = memory.store.templates(Faceprint, Loader(settings).face_model)
     if not people and not as_json:
         print("Nobody yet. Say your name to the agent, or use `byname people enrol`.")
     for person in people:
-        seconds = round(templates[person].seconds, 1) if person in templates else 0
-        line = {"id": person.id, "name": person.name, "role": person.role, "voice_seconds": seconds}
+        seconds = round(voices[person].seconds, 1) if person in voices else 0
+        views = round(faces[person].views) if person in faces else 0
         voice = f"{seconds} s of voice" if seconds else "no voice"
-        print(
-            json.dumps(line)
-            if as_json
-            else f"{person.name:<20} {person.role:<7} {voice:<18} {person.id}"
-        )
+        face = f"{counted(views, 'view')} of face" if views else "no face"
+        if as_json:
+            print_json(vars(person) | {"voice_seconds": seconds, "face_views": views})
+        else:
+            print_line(f"{person.name:<20} {person.role:<7} {voice:<18} {face:<17} {person.id}")
 
 
 @app.command()
@@ -113,6 +174,11 @@ def show(
         print("\nOften")
     for pattern in profile.patterns:
         print_line(pattern)
+    if profile.changes:
+        print("\nChanges")
+    for change in profile.changes[-SHOWN:]:
+        went = f"from {change.before or 'quiet'} to {change.after or 'quiet'}"
+        print_turn(change.at, change.aspect.title(), went, change.sources[-1])
 
 
 @app.command()

@@ -2,9 +2,12 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from byname.memchunks.records import Observation
+from byname.models.tone import Tone
 from byname.processes import messages as m
 from byname.runtime.news import describe
 
@@ -20,6 +23,12 @@ def print_turn(at: datetime, speaker: str | None, text: str, key: str) -> None:
 
 def print_json(record: object) -> None:
     print(json.dumps(record, default=_plain), flush=True)
+
+
+def aside(tone: str | None, sounds: Sequence[str] | None) -> str:
+    """What a transcript would lose, if there is anything to remark."""
+    notes = [*([tone] if tone and tone != Tone.NEUTRAL else []), *(sounds or ())]
+    return f" ({', '.join(notes)})" if notes else ""
 
 
 def counted(count: int, noun: str) -> str:
@@ -42,7 +51,7 @@ class Printer:
             self.troubled = True
             print(f"byname: {news.text}", file=sys.stderr)
         if self._as_json:
-            if not isinstance(news, m.Caption | m.Overheard | m.Saying):
+            if not isinstance(news, m.Caption | m.InView | m.Overheard | m.Saying):
                 print(json.dumps(describe(news)), flush=True)
         elif line := self._line(news):
             print_line(line)
@@ -53,7 +62,9 @@ class Printer:
     def _line(self, news: m.News) -> str | None:
         match news:
             case m.TurnEnded(speaker=speaker, text=text) if self._turns:
-                return f"{speaker.person.name or 'Unknown'}{'' if speaker.sure else '?'}: {text}"
+                heard = news.observation or Observation()
+                who = f"{speaker.person.name or 'Unknown'}{'' if speaker.sure else '?'}"
+                return f"{who}: {text}{aside(heard.tone, heard.sounds)}"
             case m.ReplyEnded(text=text, interrupted=interrupted) if text:
                 return f"{self._agent}: {text}{' (interrupted)' * interrupted}"
         return None

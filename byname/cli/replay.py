@@ -19,11 +19,12 @@ from byname.configs.settings import DEFAULT_PROFILE, Settings, data_folder, load
 from byname.errors import BynameError
 from byname.memchunks.formats import transcript
 from byname.memchunks.formats.lines import Line
+from byname.memchunks.formats.media import MediaFile, probe, read_audio, read_frames
 from byname.memory import Memory, scratch_memory
 from byname.models.arrays import Audio
 from byname.processes.messages import News
 from byname.runtime.agent import open_agent
-from byname.runtime.audio import read_audio, wav_writer
+from byname.runtime.audio import wav_writer
 from byname.runtime.clock import RealClock, VirtualClock
 from byname.runtime.recording import RELEASE, Recording
 from byname.runtime.replay import differences, recorded_news, reproduce, write_played
@@ -35,7 +36,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_TIMELINE = timedelta(hours=4)  # for a transcript that is played aloud, gaps and all
 
-Script = Path | list[Line] | Recording  # audio, a transcript or a recording's input
+Script = MediaFile | list[Line] | Recording  # media, a transcript or a recording's input
 
 
 def replay(
@@ -62,7 +63,7 @@ def replay(
         )
     if recording and not rerun and (remember or realtime or at):
         raise BynameError("--remember, --realtime and --at need --rerun to apply to a recording.")
-    if name and not isinstance(script, Path):
+    if name and not isinstance(script, MediaFile):
         raise BynameError("--as is for audio and video. This file names its own speakers.")
 
     printer = Printer(settings.agent.name, as_json=as_json)
@@ -100,8 +101,9 @@ def _read(file: Path, at: str | None, *, aloud: bool) -> tuple[Script, datetime]
         recording = Recording(file)
         return recording, start or recording.setup.started
     if file.suffix.lower() not in transcript.SUFFIXES:
-        next(read_audio(file))
-        return file, start or datetime.now().astimezone()
+        media = probe(file)
+        next(read_frames(file) if media.pictures and not media.sound else read_audio(file), None)
+        return media, start or datetime.now().astimezone()
     lines = transcript.read_transcript(file, start)
     if aloud and lines[-1].at - lines[0].at > LONGEST_TIMELINE:
         raise BynameError(
@@ -123,8 +125,10 @@ class _Run:
     async def play(self, script: Script, tell: Callable[[News], None]) -> None:
         hears = not isinstance(script, list)
         speaks = hears or self.realtime or self.write is not None
+        sees = isinstance(script, MediaFile) and script.pictures
+        sees = sees or (isinstance(script, Recording) and script.setup.face_thresholds is not None)
         async with open_agent(
-            self.settings, self.memory, hears=hears, speaks=speaks, warm=self.realtime
+            self.settings, self.memory, hears=hears, speaks=speaks, sees=sees, warm=self.realtime
         ) as agent:
             person = agent.memory.vouch(self.name) if self.name else None
             clock = RealClock() if self.realtime else VirtualClock()
@@ -133,8 +137,8 @@ class _Run:
             ) as session:
                 stage = Stage(session, self.write)
                 match script:
-                    case Path():
-                        await stage.play_audio(read_audio(script), person)
+                    case MediaFile():
+                        await stage.play_media(script, person)
                     case Recording():
                         await stage.play_recorded(script)
                     case _:

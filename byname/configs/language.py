@@ -87,8 +87,8 @@ class Language(Phrasebook):
 
 @cache
 def load_language(code: str) -> Language:
-    talk, memory = (
+    talk, memory, senses = (
         tomllib.loads((Path(__file__).parent / "languages" / name).read_text(encoding="utf-8"))
-        for name in (f"{code}.toml", f"{code}.memory.toml")
+        for name in (f"{code}.toml", f"{code}.memory.toml", f"{code}.senses.toml")
     )
-    return Language.model_validate(talk | memory)
+    return Language.model_validate(talk | memory | senses)

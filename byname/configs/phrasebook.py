@@ -30,6 +30,11 @@ class Prompts(Section):
 
 class Sayings(Section):
     enrolled: str
+    enrolled_unnamed: str
+    voice: str
+    voice_and_face: str
+    greeting: str
+    hello: str
     not_saved: str
     no_answer: str
 
@@ -118,6 +123,7 @@ class Wording(Section):
     both: str
     either: str
     day: str
+    weekday: str
     day_and_year: str
     week: str
     month: str
@@ -179,7 +185,46 @@ class Answers(Section):
     message: str
 
 
+class Observed(Section):
+    spoke: str
+    spoke_of: str
+    sounding: str
+    sounded: str
+    amid: str
+    said: str
+    said_how: str
+    did: str
+    people: str
+    one_person: str
+    in_turn: str
+    times: str
+    once: str
+    heard_times: str
+    heard_once: str
+    first: str
+    latest: str
+    first_person: str
+    latest_person: str
+    value: str
+    tone: str
+    sounds: str
+    quiet: str
+    same_tone: str
+    same_sounds: str
+    lasting: str
+    never: str
+    then: str
+    anyone: str
+    no_tone: str
+    no_sounds: str
+    too_little: str
+    unlisted: str
+
+
 class Phrasebook(Section):
+    tones: dict[str, Phrases]
+    sounds: dict[str, Phrases]
+    observed: Observed
     search: Search
     claims: Claims
     kin: dict[str, dict[str, Phrases]]

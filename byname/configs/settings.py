@@ -40,6 +40,9 @@ class ModelSettings(Section):
     end_of_turn: str
     embedder: str
     reader: str
+    face: str | None = None  # or else SFace, unless BYNAME_MODELS has only another
+    tone: Path | None = None  # a head in the shipped one's place
+    diarizer: str | None = None  # a pyannote pipeline, for imports
     threads: Annotated[int, Field(ge=1, le=256)]
     cache_slots: Annotated[int, Field(ge=1, le=64)]
     offline: bool
@@ -82,9 +85,21 @@ class Rules(Section):
 
     name: Annotated[str, Field(min_length=1, max_length=40)]
     language: Annotated[Literal["en"], AnyCase]
-    enrolment: Annotated[Literal["introduction", "manual"], AnyCase]
+    enrolment: Annotated[Literal["introduction", "automatic", "manual", "none"], AnyCase]
     timing: Timing
     budgets: Budgets
+    # Recordings that were made before these senses came do not name them.
+    faces: bool = False
+    tone: bool = False
+    sounds: bool = False
+
+    @property
+    def biometrics(self) -> bool:
+        return self.enrolment != "none"
+
+    @property
+    def enrols_from_talk(self) -> bool:
+        return self.enrolment in ("introduction", "automatic")
 
 
 class IceServer(Section):

@@ -3,14 +3,16 @@
 import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import product
 
 import sqlalchemy as sa
 
 from byname.configs.language import Language
 from byname.errors import BynameError
-from byname.memchunks import facts, insights, jobs, people, schema, state, turns
+from byname.memchunks import changes, facts, insights, jobs, people, schema, state, turns
+from byname.memchunks.prints import SENSES
 from byname.memchunks.records import Audience, Basis, Person, Role, StoredTurn, Substance
-from byname.memchunks.schema import reminders, replies, voiceprints
+from byname.memchunks.schema import prints, reminders, replies
 
 
 def make_private(db: sa.Connection, which: Sequence[StoredTurn]) -> None:
@@ -53,13 +55,13 @@ def dependants(db: sa.Connection, ids: Collection[str]) -> list[StoredTurn]:
 
 
 def reassign(db: sa.Connection, which: Sequence[StoredTurn], to: str, language: Language) -> None:
-    """These turns were another's, and so is whatever they taught of the first one's voice."""
-    for turn in which:
-        theirs = voiceprints.c.person_id == turn.speaker_id
-        learned = theirs & (sa.func.abs(voiceprints.c.at - turn.at.timestamp()) < 1e-3)
-        if db.scalar(sa.select(sa.exists().where(theirs, ~learned))):
-            db.execute(sa.delete(voiceprints).where(learned))
-    turns.change(db, which, origin=None)
+    """These turns were another's, and so is whatever they taught of the first one."""
+    for turn, sense in product((turn for turn in which if turn.speaker_id != to), SENSES.values()):
+        theirs = (prints.c.person_id == turn.speaker_id) & (prints.c.sense == sense)
+        learned = theirs & (sa.func.abs(prints.c.at - turn.at.timestamp()) < 1e-3)
+        if sense == "face" or db.scalar(sa.select(sa.exists().where(theirs, ~learned))):
+            db.execute(sa.delete(prints).where(learned))
+    turns.change(db, which, origin=None, doubt=None)
     _move(db, which, to, language)
     if any(person.id == to for person in people.everyone(db)):  # so there is no doubt any more
         doubted = [turn for turn in which if turn.basis is Basis.DOUBTFUL]
@@ -73,12 +75,12 @@ def merge(db: sa.Connection, gone: Person, kept: Person, language: Language) -> 
         raise BynameError(f"Both names mean {kept.name}.")
     if gone.role is Role.MEMBER and kept.role is not Role.MEMBER:
         raise BynameError(f"{kept.name} is a guest. Merge them into {gone.name} instead.")
-    for table, owner in ((schema.turns, "speaker_id"), (voiceprints, "person_id")):
+    for table, owner in ((schema.turns, "speaker_id"), (prints, "person_id")):
         theirs = sa.update(table).where(table.c[owner] == gone.id)
         db.execute(theirs.values(origin=sa.func.coalesce(table.c.origin, gone.id)))
     _set(db, gone.id, merged_into=kept.id, merged_at=time.time())
-    prints = sa.update(voiceprints).where(voiceprints.c.person_id == gone.id)
-    db.execute(prints.values(person_id=kept.id))
+    theirs = sa.update(prints).where(prints.c.person_id == gone.id)
+    db.execute(theirs.values(person_id=kept.id))
     _move(db, turns.load(db, schema.turns.c.speaker_id == gone.id), kept.id, language)
     return kept
 
@@ -93,8 +95,8 @@ def unmerge(db: sa.Connection, kept: Person, language: Language) -> Person:
         )
     _set(db, row.id, merged_into=None, merged_at=None)
     origins = people.with_merged(db, row.id)
-    prints = sa.update(voiceprints).where(voiceprints.c.origin.in_(origins))
-    db.execute(prints.values(person_id=row.id))
+    theirs = sa.update(prints).where(prints.c.origin.in_(origins))
+    db.execute(theirs.values(person_id=row.id))
     _move(db, turns.load(db, schema.turns.c.origin.in_(origins)), row.id, language)
     return Person(row.id, row.name, Role(row.role))
 
@@ -116,6 +118,7 @@ def _move(db: sa.Connection, which: Sequence[StoredTurn], to: str, language: Lan
         to_self = sa.case((reminders.c.whom == "", to), else_=reminders.c.recipient_id)
         db.execute(asked.values(sender_id=to, recipient_id=to_self))
     insights.withdraw(db, which)
+    changes.record(db, [replace(turn, speaker_id=to) for turn in which])
     jobs.add(db, jobs.Kind.RECONSOLIDATE, [to])
     jobs.void(db)
     state.changed(db, retraction=True)

@@ -122,7 +122,7 @@ class Forgetting:
 
     def rewind(self, to: datetime) -> None:
         """Take out of a scratch copy all that was learned from this time on."""
-        table, prints, since = schema.people, schema.voiceprints, to.timestamp()
+        table, prints, since = schema.people, schema.prints, to.timestamp()
         with self._database.write() as db:
             self._delete(db, Erasure(tuple(turns.load(db, schema.turns.c.at >= since))))
             db.execute(sa.delete(prints).where(prints.c.at >= since))

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 import sqlalchemy as sa
 
-from byname.memchunks import facts, jobs, schema
+from byname.memchunks import changes, facts, jobs, schema
 from byname.memchunks.access import Scope
 from byname.memchunks.records import Audience, Fact, Insight, StoredTurn, narrowest
 from byname.memchunks.schema import episodes, insights, turns
@@ -43,6 +43,7 @@ def withdraw(db: sa.Connection, changed: Collection[StoredTurn]) -> None:
     """Derive again whatever may rest on these turns, as they were."""
     owners = {turn.speaker_id for turn in changed}
     drop_patterns(db, owners)
+    changes.record(db, changed)
     jobs.add(db, jobs.Kind.RECONSOLIDATE, owners, after=1)
     for episode in {turn.episode for turn in changed}:
         summarise(db, episode)

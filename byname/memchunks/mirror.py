@@ -8,7 +8,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from byname.configs.language import Language
-from byname.memchunks import people, schema, state, turns
+from byname.memchunks import changes, people, schema, state, turns
 from byname.memchunks.access import OPERATOR, Scope
 from byname.memchunks.database import Database
 from byname.memchunks.graph import Graph, links
@@ -23,7 +23,7 @@ class Mirror:
     def __init__(self, database: Database, indexer: Indexer, language: Language) -> None:
         self.index = Index()
         self.people: dict[str, Person] = {}
-        self.has_facts = False
+        self.has_facts = self.has_heard = False
         self._database = database
         self._indexer = indexer
         self._language = language
@@ -88,6 +88,8 @@ class Mirror:
             self.index = Index()
         self.index.follow(db, counters.revision)
         self.has_facts = bool(db.scalar(sa.select(sa.exists().select_from(schema.facts))))
+        heard = (sa.exists().where(has) for has in changes.HAS.values())
+        self.has_heard = bool(db.scalar(sa.select(sa.or_(*heard))))
         if counters.links != self._links:
             self.people = {person.id: person for person in people.everyone(db)}
             self._aliases, self._graphs = people.aliases(db), {}

@@ -1,17 +1,17 @@
-"""The stored people and their voiceprints."""
+"""The stored people."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import datetime
 
-import numpy as np
 import sqlalchemy as sa
 
 from byname.errors import BynameError
 from byname.memchunks import state
-from byname.memchunks.records import Person, Role, Voiceprint, clean_name, new_id
-from byname.memchunks.schema import people, turns, voiceprints
-from byname.models.arrays import unit
+from byname.memchunks.records import Person, Role, clean_name, new_id
+from byname.memchunks.schema import people, prints, turns
 
 RECENT = 200  # turns
 ORDER = (people.c.at, people.c.id)
@@ -53,12 +53,26 @@ def by_last_heard(db: sa.Connection) -> list[Person]:
     return sorted(everyone(db), key=lambda p: speakers.index(p.id) if p.id in speakers else RECENT)
 
 
+def placeholder(person_id: str) -> str:
+    """The name of someone who was enrolled without giving one."""
+    return f"Guest {zlib.crc32(person_id.encode()) % 10_000:04}"
+
+
+def is_unnamed(person: Person) -> bool:
+    return person.name in (None, placeholder(person.id))
+
+
 def admit(db: sa.Connection, newcomer: Person, at: datetime) -> Person:
-    """Store someone who introduced themselves: the first is a member, the rest are guests."""
+    """Store someone who was met in talk. The first to give a name is a member, the rest guests."""
     known = everyone(db)
-    if already := next((person for person in known if person.id == newcomer.id), None):
-        return already
-    return _insert(db, Person(newcomer.id, newcomer.name, Role.GUEST if known else Role.MEMBER), at)
+    first = all(map(is_unnamed, known)) and not is_unnamed(newcomer)
+    already = next((person for person in known if person.id == newcomer.id), None)
+    if already is None:
+        return _insert(db, replace(newcomer, role=Role.MEMBER if first else Role.GUEST), at)
+    if is_unnamed(already) and not is_unnamed(newcomer):
+        already = rename(db, already, str(newcomer.name))
+        return promote(db, already) if first else already
+    return already
 
 
 def called(known: Iterable[Person], name: str) -> Person | None:
@@ -120,39 +134,8 @@ def drop_aliases(db: sa.Connection, unwanted: Callable[[str], bool]) -> None:
 
 
 def delete(db: sa.Connection, person: Person) -> None:
-    db.execute(sa.delete(voiceprints).where(voiceprints.c.person_id == person.id))
+    db.execute(sa.delete(prints).where(prints.c.person_id == person.id))
     db.execute(sa.delete(people).where(people.c.id.in_(with_merged(db, person.id))))
-
-
-def add_voiceprints(
-    db: sa.Connection, person: Person, model: str, prints: Iterable[Voiceprint], at: datetime
-) -> None:
-    for voiceprint in prints:
-        db.execute(
-            sa.insert(voiceprints).values(
-                person_id=person.id,
-                model=model,
-                vector=np.asarray(voiceprint.vector, "<f4").tobytes(),
-                seconds=voiceprint.seconds,
-                at=at.timestamp(),
-            )
-        )
-
-
-def templates(db: sa.Connection, model: str) -> dict[Person, Voiceprint]:
-    """Each person's voice, as that model heard it."""
-    prints = defaultdict(list)
-    for row in db.execute(sa.select(voiceprints).where(voiceprints.c.model == model)):
-        vector = tuple(np.frombuffer(row.vector, "<f4").tolist())
-        prints[row.person_id].append(Voiceprint(vector, row.seconds))
-    return {person: blend(prints[person.id]) for person in everyone(db) if person.id in prints}
-
-
-def blend(prints: list[Voiceprint]) -> Voiceprint:
-    """One template from several voiceprints, in which every second of speech counts alike."""
-    seconds = np.array([voiceprint.seconds for voiceprint in prints])
-    mean = seconds @ np.array([voiceprint.vector for voiceprint in prints])
-    return Voiceprint(tuple(unit(mean).tolist()), float(seconds.sum()))
 
 
 def _insert(db: sa.Connection, person: Person, at: datetime) -> Person:

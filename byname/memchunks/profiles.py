@@ -4,7 +4,8 @@ import sqlalchemy as sa
 
 from byname.memchunks import facts, insights, schema
 from byname.memchunks.access import Scope
-from byname.memchunks.records import Fact
+from byname.memchunks.changes import lasting_tone
+from byname.memchunks.records import Audience, Fact
 from byname.memchunks.tokens import count_tokens
 from byname.memchunks.wording import Line, Wording, resting_on
 
@@ -28,7 +29,15 @@ def profile(db: sa.Connection, owner: str, scope: Scope, wording: Wording, most:
     worded = ((fact, _worded(fact, beside[fact.turn], wording)) for fact in ranked)
     lines = {text: resting_on(text, [fact]) for fact, text in worded if text}
     patterns = insights.patterns(db, scope, [owner])[:MOST_PATTERNS]
-    return [*lines.values(), *map(wording.pattern, patterns)]
+    known = [*lines.values(), *map(wording.pattern, patterns)]
+    # It is as private as health, and comes early enough to be sure of its place.
+    if scope.sees(owner, Audience.PRIVATE) and (spell := lasting_tone(db, owner, wording.now)):
+        language, sources = wording.language, tuple(turn.id for turn in spell.turns[-3:])
+        text = language.observed.lasting.format(
+            tone=language.tones[spell.value][0], days=spell.length
+        )
+        known.insert(min(2, len(known)), Line(text, Audience.PRIVATE, sources))
+    return known
 
 
 def _worded(fact: Fact, beside: list[Fact], wording: Wording) -> str | None:

@@ -9,10 +9,21 @@ from difflib import get_close_matches
 from byname.configs.language import Language, first_name, words
 from byname.memchunks.graph import Graph, Mentions, Node, Path, nodes_of
 from byname.memchunks.mentions import Mention, name_words, relation_of
-from byname.memchunks.records import Fact
+from byname.memchunks.records import Aspect, Fact
 from byname.memchunks.terms import stems, terms
 from byname.memchunks.times import When
 from byname.models.reader import Act
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """A question about the talk itself: what it asks for, of the turns with these cues."""
+
+    asks: Aspect
+    tone: str = ""
+    sound: str = ""
+    topic: str = ""
+    naming: str = ""  # the topic, as the agent would say it
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,7 @@ class Query:
     predicate: str = ""
     thing: str = ""  # the words for a thing, an event or a topic
     period: When | None = None
+    inquiry: Inquiry | None = None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta, timezone
 from enum import IntEnum, StrEnum, auto
 
 from byname.errors import BynameError
+from byname.models.tone import Manner, Tone
 
 LONGEST_NAME = 60  # characters
 LONGEST_TURN = 2000
@@ -28,9 +29,20 @@ class Basis(StrEnum):
 
     OPERATOR = "operator"
     VOICE = "voice"
+    FACE = (
+        "face"  # the only one in view, with its lips moving, and a voice that does not gainsay it
+    )
     NEW = "new"  # someone who matches nobody, and so has nothing stored to unlock
     DEVICE = "device"  # whoever last used this browser or microphone
     DOUBTFUL = "doubtful"  # too short to tell, and not unlike the last speaker
+
+
+class Doubt(StrEnum):
+    """Why an imported turn waits for the operator to say whose it is."""
+
+    UNKNOWN = auto()  # a voice that nobody has named
+    UNSURE = auto()  # too short, or unlike the rest of its voice
+    OVERLAP = auto()
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,22 @@ class Speaker:
 class Voiceprint:
     vector: tuple[float, ...]
     seconds: float  # of speech behind it
+
+
+@dataclass(frozen=True)
+class Faceprint:
+    vector: tuple[float, ...]
+    views: float = 1  # photos, or sightings, behind it
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What a transcript loses of a turn. It says how they sounded then, and not what they are."""
+
+    tone: Tone | None = None  # None where it abstains
+    confidence: float | None = None
+    sounds: tuple[str, ...] | None = None  # likeliest first; None if nothing listened for them
+    manner: Manner | None = None  # what the tone was judged from, for the speaker's baseline
 
 
 @dataclass(frozen=True)
@@ -97,6 +125,40 @@ class StoredTurn:
     substance: Substance
     digested: bool
     hushes: bool  # it asks for secrecy
+    tone: Tone | None = None
+    confidence: float | None = None
+    sounds: tuple[str, ...] | None = None
+    doubt: Doubt | None = None
+
+
+@dataclass(frozen=True)
+class Episode:
+    id: str
+    began: datetime
+    ended: datetime
+    speakers: tuple[str | None, ...]  # by name
+    sounds: tuple[str, ...]  # most often heard first
+    turns: tuple[str, ...]
+
+
+class Aspect(StrEnum):
+    WORDS = auto()
+    SPEAKER = auto()
+    TONE = auto()
+    SOUNDS = auto()
+
+
+@dataclass(frozen=True)
+class Change:
+    """A person's tone or surroundings, from one of their episodes to the next."""
+
+    owner: str
+    aspect: Aspect
+    before: str  # a tone, or a sound; empty for quiet
+    after: str
+    at: datetime
+    audience: Audience
+    sources: tuple[str, ...]
 
 
 @dataclass(frozen=True)

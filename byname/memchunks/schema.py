@@ -31,7 +31,7 @@ def _turn(**options: Any) -> sa.Column[str]:
     return sa.Column("turn_id", sa.Text, sa.ForeignKey("turns.id", ondelete="CASCADE"), **options)
 
 
-# Times are seconds since 1970. People, voiceprints, turns, replies and reminders are primary, and
+# Times are seconds since 1970. People, prints, turns, replies and reminders are primary, and
 # the rest can be derived from them. `origin` is whose a row was before people were merged.
 
 # One row. Its counters tell every process that has the store open what it must read again.
@@ -51,11 +51,13 @@ people = _table(
     *_optional(aliases=sa.JSON, merged_into=sa.Text, merged_at=sa.Double),
 )
 
-voiceprints = _table(
-    "voiceprints",
+# Of voices and of faces. The weight is seconds of speech, or views.
+prints = _table(
+    "prints",
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("person_id", sa.Text, sa.ForeignKey("people.id"), nullable=False, index=True),
-    *_required(model=sa.Text, vector=sa.LargeBinary, seconds=sa.Double, at=sa.Double),
+    *_required(sense=sa.Text, model=sa.Text, vector=sa.LargeBinary, weight=sa.Double),
+    *_required(at=sa.Double, used=sa.Double),
     *_optional(origin=sa.Text),
 )
 
@@ -78,10 +80,14 @@ turns = _table(
     *_optional(number=sa.Integer, episode_id=sa.Text, place=sa.Integer),
     *_optional(substance=sa.Integer, digested=sa.Boolean, hushes=sa.Boolean),
     *_optional(traits=sa.Integer, terms=sa.LargeBinary, vector=sa.LargeBinary),  # see blocks.py
+    *_optional(tone=sa.Text, confidence=sa.Double, sounds=sa.Text, manner=sa.Text, doubt=sa.Text),
     sa.Index("ix_turns_number", "number", unique=True),
     sa.Index("ix_turns_episode_id", "episode_id"),
     sa.Index("ix_turns_speaker", "speaker_id", "at"),
     sa.Index("ix_turns_label", "label", sqlite_where=sa.text("label IS NOT NULL")),
+    sa.Index("ix_turns_tone", "speaker_id", "at", sqlite_where=sa.text("tone IS NOT NULL")),
+    sa.Index("ix_turns_sounds", "speaker_id", "at", sqlite_where=sa.text("sounds IS NOT NULL")),
+    sa.Index("ix_turns_doubt", "at", sqlite_where=sa.text("doubt IS NOT NULL")),
 )
 
 replies = _table(
@@ -114,6 +120,14 @@ insights = _table(
     *_required(speaker_id=sa.Text, text=sa.Text, audience=sa.Text, sources=sa.JSON),
     sa.Column("episode_id", sa.Text, sa.ForeignKey("episodes.id", ondelete="CASCADE")),
     sa.Index("ix_insights_episode", "episode_id", "speaker_id"),
+)
+
+changes = _table(
+    "changes",
+    sa.Column("id", sa.Integer, primary_key=True),
+    *_required(speaker_id=sa.Text, aspect=sa.Text, before=sa.Text, after=sa.Text),
+    *_required(at=sa.Double, utc_offset=sa.Integer, audience=sa.Text, sources=sa.JSON),
+    sa.Index("ix_changes_speaker", "speaker_id", "at"),
 )
 
 reminders = _table(

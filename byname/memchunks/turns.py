@@ -1,7 +1,8 @@
 """The stored turns, their episodes and their replies."""
 
+import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -15,6 +16,8 @@ from byname.memchunks.blocks import Entry
 from byname.memchunks.records import (
     Audience,
     Basis,
+    Doubt,
+    Observation,
     Reply,
     StoredTurn,
     Substance,
@@ -23,10 +26,13 @@ from byname.memchunks.records import (
     zoned,
 )
 from byname.memchunks.schema import episodes, replies, turns
+from byname.models.tone import Manner, Tone
 
 LARGEST_EPISODE = 100  # turns, which bounds a job and its transaction
 LOOK_BACK = 4  # turns, for what "that" or "she" means
 AT_ONCE = 5000  # values in one query
+BASELINE = 100  # turns, by which a person's tone is judged
+UNOBSERVED = Observation()
 
 Condition = sa.ColumnElement[bool]
 
@@ -49,6 +55,8 @@ class NewTurn:
     label: str | None = None
     audience: Audience | None = None
     origin: str | None = None
+    observation: Observation = UNOBSERVED
+    doubt: Doubt | None = None
 
 
 def add_turns(db: sa.Connection, new: Sequence[NewTurn]) -> list[str]:
@@ -75,6 +83,7 @@ def stored(db: sa.Connection, ids: Iterable[str]) -> set[str]:
 _SELECT = sa.select(
     *turns.c["id", "label", "number", "episode_id", "speaker_id", "basis", "text", "at"],
     *turns.c["utc_offset", "audience", "substance", "digested", "hushes"],
+    *turns.c["tone", "confidence", "sounds", "doubt"],
 )
 
 
@@ -82,6 +91,12 @@ def load(db: sa.Connection, *conditions: Condition, newest: int | None = None) -
     """In order of arrival, or the newest few, newest first."""
     order = turns.c.number.desc() if newest else turns.c.number
     return list(map(_turn, db.execute(_SELECT.where(*conditions).order_by(order).limit(newest))))
+
+
+def latest(db: sa.Connection, *conditions: Condition, most: int) -> list[StoredTurn]:
+    """The last few to be said, oldest first."""
+    chosen = _SELECT.where(*conditions).order_by(turns.c.at.desc()).limit(most)
+    return list(map(_turn, db.execute(chosen)))[::-1]
 
 
 def by_id(db: sa.Connection, ids: Iterable[str]) -> list[StoredTurn]:
@@ -105,7 +120,8 @@ def by_label(db: sa.Connection, label: str) -> list[StoredTurn]:
 
 
 def _turn(row: Any) -> StoredTurn:
-    key, label, number, episode, speaker, basis, text, at, offset, audience, substance, *flags = row
+    key, label, number, episode, speaker, basis, text, at, offset, audience, substance, *rest = row
+    digested, hushes, tone, confidence, sounds, doubt = rest
     return StoredTurn(
         key,
         label or key,
@@ -117,7 +133,12 @@ def _turn(row: Any) -> StoredTurn:
         zoned(at, offset),
         audience and Audience(audience),
         Substance(substance),
-        *flags,
+        digested,
+        hushes,
+        tone and Tone(tone),
+        confidence,
+        None if sounds is None else tuple(filter(None, sounds.split(","))),
+        doubt and Doubt(doubt),
     )
 
 
@@ -154,6 +175,32 @@ def latest_of(db: sa.Connection, speaker_id: str, at: datetime, within: float) -
     """What they said just before, newest first."""
     recent = turns.c.at.between(at.timestamp() - within, at.timestamp() + 1)
     return load(db, turns.c.speaker_id == speaker_id, recent, newest=LOOK_BACK)
+
+
+def observe(db: sa.Connection, turn_id: str, observation: Observation) -> None:
+    db.execute(sa.update(turns).where(turns.c.id == turn_id).values(_observed(observation)))
+
+
+def manners(db: sa.Connection, speaker_id: str) -> list[Manner]:
+    """Of their latest turns."""
+    theirs = (turns.c.speaker_id == speaker_id, turns.c.basis != Basis.DOUBTFUL)
+    chosen = (
+        sa.select(turns.c.manner).where(*theirs).order_by(turns.c.at.desc()).limit(4 * BASELINE)
+    )
+    return [manner_of(one) for one in db.scalars(chosen) if one][:BASELINE]
+
+
+def manner_of(stored: str) -> Manner:
+    head, place, *rest = json.loads(stored)
+    return Manner(head, tuple(place), *rest)
+
+
+def _observed(observation: Observation) -> dict[str, object]:
+    sounds, manner = observation.sounds, observation.manner
+    return vars(observation) | {
+        "sounds": None if sounds is None else ",".join(sounds),
+        "manner": manner and json.dumps(astuple(manner)),
+    }
 
 
 def drop_empty_episodes(db: sa.Connection) -> None:
@@ -205,6 +252,8 @@ def _row(new: NewTurn, number: int, episode: str, place: int) -> dict[str, objec
         "substance": new.substance,
         "digested": False,
         "hushes": False,
+        "doubt": new.doubt,
+        **_observed(new.observation),
         **vars(new.entry),
     }
 

@@ -87,6 +87,11 @@ class Wording:
             return table.near[days]
         return (table.day if abs(days) < 300 else table.day_and_year).format(at=at)
 
+    def recent_day(self, at: datetime) -> str:
+        """Within a week, the weekday says it all."""
+        recent = 1 < (self.now.date() - at.date()).days < 7
+        return self.language.wording.weekday.format(at=at) if recent else self.day(at)
+
     def moment(self, at: datetime) -> str:
         return self.language.wording.clock.format(day=self.day(at), hour=at.hour % 12 or 12, at=at)
 

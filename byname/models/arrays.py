@@ -7,6 +7,9 @@ RATE = 16_000  # every model that listens expects it
 
 Audio = NDArray[np.float32]  # mono, from -1 to 1
 Vector = NDArray[np.float32]  # of unit length, so that a dot product is a cosine
+Image = NDArray[np.uint8]  # rows, columns, and blue, green and red
+
+SILENCE = np.zeros(0, np.float32)
 
 
 def unit(vectors: NDArray[np.floating]) -> Vector:

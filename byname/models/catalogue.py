@@ -7,7 +7,7 @@ from pathlib import Path
 
 from byname.models.convert_reader import convert_reader, product_name
 from byname.models.convert_smollm import convert_smollm
-from byname.models.convert_whisper import convert_whisper
+from byname.models.convert_whisper import TONE_LAYERS, convert_tone_encoder, convert_whisper
 from byname.models.reader import ReaderThresholds
 
 
@@ -21,16 +21,18 @@ class Conversion:
 
 @dataclass(frozen=True)
 class Entry:
-    repo: str
+    repo: str  # on the hub, or the address of a folder; empty if only the user can supply it
     files: tuple[str, ...]
     conversion: Conversion | None = None
+    sha256: str = ""  # of a file that does not come from the hub
 
 
 @dataclass(frozen=True)
 class VoiceThresholds:
-    """What a cosine between a clip's voiceprint and a person's template must reach.
+    """What a score between a clip's voiceprint and a person's template must reach.
 
-    One speaker's scores rise with the speech on both sides, so the threshold rises with it too.
+    One speaker's scores rise with the speech on both sides and with the clip's clarity, so the
+    threshold rises with those too.
     """
 
     base: float
@@ -39,13 +41,29 @@ class VoiceThresholds:
     margin: float  # the lead that names a person, and the excess that is safe to learn from
     possible: float  # a short clip that scores less is not the last speaker's
     different: float  # of the expected score; two stretches that score less are two people's
+    space: str = ""  # in which scores are normalised; with none, they are plain cosines
+    least: float = 0  # strangers reach this by chance, however poor the clip
 
     def expected(self, seconds: float, other_seconds: float) -> float:
         """What one speaker scores against themselves, with this much speech on either side."""
         return math.sqrt(math.prod(s / (s + self.half_reliable) for s in (seconds, other_seconds)))
 
-    def needed(self, clip_seconds: float, template_seconds: float) -> float:
-        return self.base + self.slope * self.expected(clip_seconds, template_seconds)
+    def needed(self, clip_seconds: float, template_seconds: float, clarity: float = 1) -> float:
+        expected = clarity * self.expected(clip_seconds, template_seconds)
+        return max(self.least, self.base + self.slope * expected)
+
+
+@dataclass(frozen=True)
+class FaceThresholds:
+    """What a cosine between a face and a person's template must reach."""
+
+    same: float  # the best line between one person's photos and two people's
+    base: float  # to name someone, where one person is known
+    margin: float  # the lead that names a person, and the excess that is safe to learn from
+
+    def needed(self, known: int) -> float:
+        """Each further person is one more whom a stranger may happen to resemble."""
+        return self.base + 0.03 * math.log(max(known, 1))
 
 
 def _whisper(size: str) -> Entry:
@@ -81,6 +99,30 @@ CATALOGUE: Mapping[str, Mapping[str, Entry]] = {
         )
     },
     "end_of_turn": {"smart-turn": Entry("pipecat-ai/smart-turn-v3", ("smart-turn-v3.2-cpu.onnx",))},
+    "segmenter": {
+        "segmentation-3.0": Entry("onnx-community/pyannote-segmentation-3.0", ("onnx/model.onnx",))
+    },
+    "tone_encoder": {
+        "whisper-base": Entry(
+            "openai/whisper-base",
+            ("model.safetensors", "config.json"),
+            Conversion(f"whisper-base-{TONE_LAYERS}-layers-int8", convert_tone_encoder),
+        )
+    },
+    "sounds": {
+        "yamnet": Entry(
+            "https://storage.googleapis.com/mediapipe-models/audio_classifier/yamnet/float32/1",
+            ("yamnet.tflite",),
+            sha256="4d8b4a53282dc83ef04e3e7dbc4fbc98082e34e44ed798e16c3a0cdd4c584faf",
+        )
+    },
+    "face_detector": {
+        "yunet": Entry("opencv/face_detection_yunet", ("face_detection_yunet_2023mar.onnx",))
+    },
+    "face": {
+        "sface": Entry("opencv/face_recognition_sface", ("face_recognition_sface_2021dec.onnx",)),
+        "mobilefacenet": Entry("", ("mobilefacenet.onnx",)),
+    },
     "embedder": {"all-MiniLM-L6-v2": Entry(*MINILM)},
     "reader": {"reader": Entry(*MINILM, Conversion(product_name(), convert_reader))},
 }
@@ -94,6 +136,21 @@ READER_THRESHOLDS = ReaderThresholds(private=0.0009, telling=0.2, order=0.8)
 # `benchmarks.identity` reports on the remaining speakers.
 VOICE_THRESHOLDS = {
     "campplus": VoiceThresholds(
-        base=0.22, slope=0.42, half_reliable=1.4, margin=0.08, possible=0.3, different=0.35
+        base=0.05,
+        slope=0.55,
+        half_reliable=1.4,
+        margin=0.08,
+        possible=0.2,
+        different=0.35,
+        space="campplus",
+        least=0.32,
     )
+}
+
+# A face model's pixels are less this mean, over this scale. SFace's `same` is OpenCV's figure, and
+# the rest follows MobileFaceNet's, which was fitted to every other person of the LFW sample. A
+# model of the user's own is taken to be of MobileFaceNet's family, as InsightFace's are.
+FACE_MODELS = {
+    "sface": (0.0, 1.0, FaceThresholds(same=0.363, base=0.46, margin=0.06)),
+    "mobilefacenet": (127.5, 128.0, FaceThresholds(same=0.28, base=0.38, margin=0.06)),
 }

@@ -7,17 +7,37 @@ from typing import Any
 
 import numpy as np
 
+TONE_LAYERS = 3  # later ones keep the words, and let go of how they were said
+
 
 def convert_whisper(files: Mapping[str, Path], target: Path) -> None:
-    from ctranslate2.specs import WhisperSpec
-    from safetensors.numpy import load_file
     from tokenizers import Tokenizer
 
     config = json.loads(files["config.json"].read_bytes())
     generation = json.loads(files["generation_config.json"].read_bytes())
     tokenizer = Tokenizer.from_file(str(files["tokenizer.json"]))
-    weights = _Weights(load_file(files["model.safetensors"]))
+    vocabulary = [str(tokenizer.id_to_token(i)) for i in range(config["vocab_size"])]
+    spec = _specification(files, config, vocabulary)
+    spec.register_file(str(files["tokenizer.json"]), "tokenizer.json")
+    spec.config.suppress_ids = generation["suppress_tokens"]
+    spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
+    spec.config.alignment_heads = generation["alignment_heads"]
+    spec.config.lang_ids = sorted(generation["lang_to_id"].values())
+    _save(spec, target)
 
+
+def convert_tone_encoder(files: Mapping[str, Path], target: Path) -> None:
+    """The encoder's first layers. CTranslate2 insists on a decoder, so it gets the least one."""
+    config = json.loads(files["config.json"].read_bytes())
+    config |= {"encoder_layers": TONE_LAYERS, "decoder_layers": 1}
+    _save(_specification(files, config, ["<|endoftext|>", "<|startoftranscript|>"]), target)
+
+
+def _specification(files: Mapping[str, Path], config: dict[str, Any], vocabulary: list[str]) -> Any:
+    from ctranslate2.specs import WhisperSpec
+    from safetensors.numpy import load_file
+
+    weights = _Weights(load_file(files["model.safetensors"]))
     spec = WhisperSpec(
         config["encoder_layers"],
         config["encoder_attention_heads"],
@@ -28,15 +48,13 @@ def convert_whisper(files: Mapping[str, Path], target: Path) -> None:
     weights.linear(spec.encoder.conv2, "encoder.conv2")
     weights.stack(spec.encoder, "encoder")
     weights.stack(spec.decoder, "decoder")
-    spec.decoder.embeddings.weight = weights["decoder.embed_tokens.weight"]
+    spec.decoder.embeddings.weight = weights["decoder.embed_tokens.weight"][: len(vocabulary)]
     spec.decoder.projection.weight = spec.decoder.embeddings.weight
+    spec.register_vocabulary(vocabulary)
+    return spec
 
-    spec.register_vocabulary([tokenizer.id_to_token(i) for i in range(config["vocab_size"])])
-    spec.register_file(str(files["tokenizer.json"]), "tokenizer.json")
-    spec.config.suppress_ids = generation["suppress_tokens"]
-    spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
-    spec.config.alignment_heads = generation["alignment_heads"]
-    spec.config.lang_ids = sorted(generation["lang_to_id"].values())
+
+def _save(spec: Any, target: Path) -> None:
     spec.validate()
     spec.optimize(quantization="int8")
     target.mkdir()

@@ -1,6 +1,8 @@
 """Finds a model's files: in the user's folder, in the cache and, only then, on the hub."""
 
+import hashlib
 import logging
+import os
 import pickle
 import shutil
 import subprocess
@@ -24,6 +26,7 @@ READY_MADE = {  # what follows a path in the settings, for each file that the ad
     "voice": ["", ".json"],
     "embedder": ["/model.onnx", "/tokenizer.json"],
     "reader": [""],
+    "face": [""],
 }
 
 
@@ -56,6 +59,12 @@ def published_files(entry: Entry, *, offline: bool) -> dict[str, Path]:
     return {file: _file(entry, file, offline) for file in entry.files}
 
 
+def first_own(role: str) -> str:
+    """The role's first model that is in the user's folder, or else its first."""
+    known = CATALOGUE[role]
+    return next((name for name in known if _own(known[name].files[0])), next(iter(known)))
+
+
 def forget_refusals() -> None:
     shutil.rmtree(_refusals(), ignore_errors=True)
 
@@ -78,24 +87,47 @@ def _own(name: str) -> Path | None:
 
 
 def _file(entry: Entry, file: str, offline: bool) -> Path:
-    import huggingface_hub as hub
-
     # Names such as config.json are common to many models, so a folder of its own comes first.
     name = Path(file).name
-    if own := _own(f"{Path(entry.repo).name}/{name}") or _own(name):
+    if own := _own(f"{Path(entry.repo).name}/{name}") or (name != "model.onnx" and _own(name)):
         return own
+    if not entry.repo:
+        raise MissingModelError(f"{name} is not in the folder that BYNAME_MODELS names.")
+    try:
+        return (_from_address if entry.sha256 else _from_hub)(entry, file, offline)
+    except Exception as error:  # each client raises its transport's errors as well as its own
+        source = entry.repo if entry.sha256 else f"huggingface.co/{entry.repo}"
+        place = f"{Path(entry.repo).name}/{name}" if name == "model.onnx" else "it"
+        raise MissingModelError(
+            f"{name} of {source} is not here and was not downloaded. Put {place} in the folder "
+            "that BYNAME_MODELS names, or run `byname doctor` when online."
+        ) from error
+
+
+def _from_hub(entry: Entry, file: str, offline: bool) -> Path:
+    import huggingface_hub as hub
+
     if isinstance(cached := hub.try_to_load_from_cache(entry.repo, file), str):
         return Path(cached)
-    try:
-        if not offline:  # the download would retry for half a minute before it gave up
-            hub.get_hf_file_metadata(hub.hf_hub_url(entry.repo, file), timeout=60)
-            log.info("Fetching %s of %s.", name, entry.repo)
-        return Path(hub.hf_hub_download(entry.repo, file, local_files_only=offline))
-    except Exception as error:  # the hub's client raises its transport's errors as well as its own
-        raise MissingModelError(
-            f"{name} of huggingface.co/{entry.repo} is not here and was not downloaded. "
-            "Put it in the folder that BYNAME_MODELS names, or run `byname doctor` when online."
-        ) from error
+    if not offline:  # the download would retry for half a minute before it gave up
+        hub.get_hf_file_metadata(hub.hf_hub_url(entry.repo, file), timeout=60)
+        log.info("Fetching %s of %s.", Path(file).name, entry.repo)
+    return Path(hub.hf_hub_download(entry.repo, file, local_files_only=offline))
+
+
+def _from_address(entry: Entry, file: str, offline: bool) -> Path:
+    import httpx2
+
+    target = cache_folder() / file
+    if not (target.exists() or offline):
+        content = httpx2.get(f"{entry.repo}/{file}", timeout=10).raise_for_status().content
+        if hashlib.sha256(content).hexdigest() != entry.sha256:
+            raise ValueError("it is not the file that the catalogue names")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_suffix(f".{os.getpid()}")
+        draft.write_bytes(content)
+        draft.replace(target)
+    return target.resolve(strict=True)
 
 
 def _converted(entry: Entry, conversion: Conversion, offline: bool) -> Path:

@@ -11,15 +11,25 @@ from typing import TypeVar
 from byname.configs.settings import Settings
 from byname.errors import BynameError, first_line
 from byname.models.activity import Silero
-from byname.models.catalogue import READER_THRESHOLDS, VOICE_THRESHOLDS, VoiceThresholds
+from byname.models.catalogue import (
+    FACE_MODELS,
+    READER_THRESHOLDS,
+    VOICE_THRESHOLDS,
+    FaceThresholds,
+    VoiceThresholds,
+)
 from byname.models.dialog import DialogModel
 from byname.models.embedder import Embedder
 from byname.models.end_of_turn import SmartTurn
-from byname.models.fetch import MissingModelError, fetch, fetch_sense
+from byname.models.faces import FaceDetector, FaceRecogniser
+from byname.models.fetch import MissingModelError, fetch, fetch_sense, first_own
 from byname.models.heap import one_heap
 from byname.models.llama import embedded
 from byname.models.reader import Reader
 from byname.models.recogniser import Whisper
+from byname.models.segmentation import Segmenter
+from byname.models.sounds import Yamnet
+from byname.models.tone import HEAD, Head, ToneEncoder, Tones
 from byname.models.voice import Piper
 from byname.models.voiceprint import CamPlus
 
@@ -29,6 +39,11 @@ T = TypeVar("T")
 WITHOUT = {
     "voiceprint": "Knowing people by voice is off, so a name lasts for one session",
     "end_of_turn": "Hearing the end of a turn is off, so words and pauses decide",
+    "segmenter": "Hearing one voice follow another is off, so only a pause parts two speakers",
+    "tone_encoder": "Hearing tone is off",
+    "sounds": "Hearing background sounds is off",
+    "face_detector": "Knowing people by face is off",
+    "face": "Knowing people by face is off",
 }
 
 
@@ -40,11 +55,22 @@ class Voiceprints:
 
 
 @dataclass(frozen=True)
+class Faces:
+    name: str
+    detector: FaceDetector
+    recogniser: FaceRecogniser
+    thresholds: FaceThresholds
+
+
+@dataclass(frozen=True)
 class Hearing:
     activity: Silero
     recogniser: Whisper
     voiceprints: Voiceprints | None
     end_of_turn: SmartTurn | None
+    segmenter: Segmenter | None = None
+    tones: Tones | None = None
+    sounds: Yamnet | None = None
 
 
 @dataclass(frozen=True)
@@ -54,17 +80,21 @@ class Models:
     dialog: DialogModel
     hearing: Hearing | None
     voice: Piper | None
+    faces: Faces | None = None
 
 
 @contextmanager
-def load_models(settings: Settings, *, hears: bool = True, speaks: bool = True) -> Iterator[Models]:
+def load_models(
+    settings: Settings, *, hears: bool = True, speaks: bool = True, sees: bool = False
+) -> Iterator[Models]:
     loader = Loader(settings)
     with ExitStack() as stack:
         with one_heap(), ThreadPoolExecutor(1) as pool:
             voice = pool.submit(loader.voice) if speaks else None
             hearing = loader.hearing() if hears else None
+            faces = loader.sight() if sees else None
             dialog = loader.dialog(stack)
-        yield Models(dialog, hearing, voice.result() if voice else None)
+        yield Models(dialog, hearing, voice.result() if voice else None, faces)
 
 
 class Loader:
@@ -97,11 +127,22 @@ class Loader:
             ),
         )
 
-    def hearing(self) -> Hearing:
-        recogniser = self.recogniser()
-        voiceprints = _unless_missing("voiceprint", self.voiceprints)
-        end_of_turn = _unless_missing("end_of_turn", self.end_of_turn)
-        return Hearing(Silero(), recogniser, voiceprints, end_of_turn)
+    def hearing(self, *, live: bool = True) -> Hearing:
+        """Without what the settings turn off, or what cannot be had."""
+        rules = self._settings.agent
+        return Hearing(
+            Silero(),
+            self.recogniser(),
+            _unless_missing("voiceprint", self.voiceprints) if rules.biometrics else None,
+            _unless_missing("end_of_turn", self.end_of_turn) if live else None,
+            _unless_missing("segmenter", self.segmenter),
+            _unless_missing("tone_encoder", self.tones) if rules.tone else None,
+            _unless_missing("sounds", self.sounds) if rules.sounds else None,
+        )
+
+    def sight(self) -> Faces | None:
+        rules = self._settings.agent
+        return _unless_missing("face", self.faces) if rules.faces and rules.biometrics else None
 
     def recogniser(self) -> Whisper:
         name, language = self._chosen.recogniser, self._settings.agent.language
@@ -116,15 +157,44 @@ class Loader:
         name = self._chosen.end_of_turn
         return self._load("end_of_turn", name, lambda path: SmartTurn(path, self._threads))
 
+    def segmenter(self) -> Segmenter:
+        name = first_own("segmenter")
+        return self._load("segmenter", name, lambda path: Segmenter(path, self._threads))
+
+    def tone_encoder(self) -> ToneEncoder:
+        return self._load("tone_encoder", "whisper-base", ToneEncoder)
+
+    def tones(self) -> Tones:
+        path = self._chosen.tone.expanduser() if self._chosen.tone else HEAD
+        return Tones(self.tone_encoder(), _built(Head.read, [path]))
+
+    def sounds(self) -> Yamnet:
+        return self._load("sounds", "yamnet", Yamnet)
+
+    @property
+    def face_model(self) -> str:
+        """As its templates are tagged."""
+        return Path(self._chosen.face or first_own("face")).name
+
+    def faces(self) -> Faces:
+        name = self._chosen.face or self.face_model
+        mean, scale, thresholds = FACE_MODELS.get(name, FACE_MODELS["mobilefacenet"])
+        recogniser = self._load("face", name, lambda path: FaceRecogniser(path, mean, scale))
+        detector = self._load("face_detector", "yunet", FaceDetector)
+        return Faces(self.face_model, detector, recogniser, thresholds)
+
     def _load(self, role: str, name: str, build: Callable[..., T]) -> T:
         find = fetch_sense if role in WITHOUT else fetch
-        paths: list[Path] = find(role, name, offline=self._chosen.offline)
-        try:
-            return build(*paths)
-        except BynameError:
-            raise
-        except Exception as error:  # each engine has errors of its own for a damaged file
-            raise BynameError(f"Cannot load {paths[0]}: {first_line(error)}") from error
+        return _built(build, find(role, name, offline=self._chosen.offline))
+
+
+def _built(build: Callable[..., T], paths: list[Path]) -> T:
+    try:
+        return build(*paths)
+    except BynameError:
+        raise
+    except Exception as error:  # each engine has errors of its own for a damaged file
+        raise BynameError(f"Cannot load {paths[0]}: {first_line(error)}") from error
 
 
 def _unless_missing(role: str, load: Callable[[], T]) -> T | None:

@@ -45,11 +45,13 @@ ACTS = tuple(Act)
 LABELS = (
     "", "kin", "name", "person", "nickname", "home", "origin", "job", "employer", "school", "age",
     "birthday", "vehicle", "allergy", "condition", "medicine", "diet", "likes", "dislikes", "hobby",
-    "speaks", "owns", "did", "plan", "thing", "value", "place", "colour", "when", "message", "topic"
+    "speaks", "owns", "did", "plan", "thing", "value", "place", "colour", "when", "message",
+    "topic", "who", "how", "audible", "tone", "sound",
 )
 # fmt: on
 PEOPLE = ("kin", "name", "person")
 OF_A_THING = ("value", "place", "colour", "when")
+OF_THE_TALK = ("who", "how", "audible", "tone", "sound")  # and not of what was said in it
 POINTER = 48  # dimensions in which a span finds its head
 
 # The columns of the heads' output. The first two are read from the mean of a sentence's tokens.

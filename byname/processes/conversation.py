@@ -11,18 +11,23 @@ from itertools import pairwise
 
 from byname.configs.language import load_language
 from byname.memchunks.access import Company, may_see
-from byname.memchunks.records import Audience, Person, Reply, Speaker, Turn, narrowest
+from byname.memchunks.people import is_unnamed
+from byname.memchunks.records import Audience, Observation, Person, Reply, Speaker, Turn, narrowest
 from byname.models.dialog import Message
 from byname.processes import messages as m
 from byname.processes.interaction.exchange import Exchange, Phase
 from byname.processes.interaction.floor import Finished, Floor, Sounded, Steps, Store, Understand
+from byname.processes.interaction.greetings import Greetings
 from byname.processes.interaction.history import Entry, History
 from byname.processes.interaction.prompt import build_prompt
-from byname.processes.retrieval.presence import Naming, Presence
+from byname.processes.retrieval.naming import Naming
+from byname.processes.retrieval.presence import Presence
+from byname.processes.retrieval.view import NOBODY, View
 
 Actions = Iterator[m.Action]
 
 SHARED_CACHE = "anyone"  # for those whose prompt holds little, and who may not speak again
+LAG = 0.05  # seconds by which a look may follow the last frame of speech
 
 
 @dataclass
@@ -36,6 +41,7 @@ class _Draft:
     recalled: float = 0
     sources: Audience = Audience.PRIVATE
     saved: bool = False
+    unobserved: m.TurnEnded | None = None  # which waits for its tone and sounds
     searched: bool = False  # by the dialog model, which may once
 
 
@@ -46,11 +52,13 @@ class Conversation:
         self._sayings = load_language(rules.language).sayings
         self._floor = Floor(setup.id, rules)
         self._presence = Presence(setup)
+        self._face_thresholds = setup.face_thresholds
+        self._greetings = Greetings()
         self._history = History(rules.budgets.history, rules.timing.dialog_gap)
         self._drafts: dict[str, _Draft] = {}
         self._unclassified: dict[str, m.TurnEnded] = {}
         self._between_turns: tuple[int, str, Company] | None = None  # the recall that is under way
-        self._announcing: dict[str, str] = {}  # the reminder of each exchange that has no turn
+        self._announcing: dict[str, str | None] = {}  # the exchanges with no turn: their reminders
         self._retractions: int | None = None
 
     @property
@@ -87,6 +95,11 @@ class Conversation:
                 yield from self._floor.typed(source, text, now)
             case m.Heard():
                 yield from self._floor.heard(event, now)
+            case m.Seen():
+                yield from self._seen(event, now)
+            case m.Observed(turn, observation):
+                if draft := self._drafts.get(turn):
+                    yield from _observed(draft, observation)
             case m.Recalled():
                 yield from self._recalled(event, now)
             case m.Queried():
@@ -123,9 +136,10 @@ class Conversation:
                 case Finished(exchange):
                     if draft := self._drafts.pop(exchange.id, None):
                         yield from self._finished(draft, now)
-                    elif reminder := self._announcing.pop(exchange.id, None):
+                    elif exchange.id in self._announcing:
                         yield _ended(exchange, now)
-                        yield m.ReleaseReminder(reminder, exchange.reply.mostly_heard)
+                        if reminder := self._announcing.pop(exchange.id):
+                            yield m.ReleaseReminder(reminder, exchange.reply.mostly_heard)
                     if exchange.reply.over:
                         yield from self._check_reminders(now)
                 case _:
@@ -133,8 +147,10 @@ class Conversation:
 
     def _understand(self, exchange: Exchange, now: float) -> Actions:
         source, text = exchange.source, exchange.text
-        naming = self._presence.identify(source, exchange.id, text, exchange.heard, now)
-        company = self._presence.company(naming.speaker, source, now)
+        view = self._presence.views.get(source) if exchange.heard else None
+        alone = view.alone(exchange.began, exchange.spoke + LAG) if view else NOBODY
+        naming = self._presence.identify(source, exchange.id, text, exchange.heard, now, alone)
+        company = self._presence.company(naming, source, now)
         self._drafts[exchange.id] = _Draft(exchange, naming, company)
         yield m.Caption(exchange.id, source, naming.speaker.person.name, text)
         # Work ahead only when sure whose prompt it is. More speech would soon tell.
@@ -181,8 +197,28 @@ class Conversation:
                 )
 
     def _opening(self, draft: _Draft) -> str:
-        name = draft.naming.speaker.person.name
-        return self._sayings.enrolled.format(name=name) if draft.naming.enrols else ""
+        naming, sayings = draft.naming, self._sayings
+        if not naming.enrols:
+            return ""
+        kept = sayings.voice_and_face if naming.face else sayings.voice
+        form = sayings.enrolled_unnamed if is_unnamed(naming.speaker.person) else sayings.enrolled
+        return form.format(kept=kept, name=naming.speaker.person.name)
+
+    def _seen(self, seen: m.Seen, now: float) -> Actions:
+        assert self._face_thresholds is not None
+        source = seen.source
+        view = self._presence.views.setdefault(source, View(source, self._face_thresholds))
+        view.see(seen.faces, now, speech=self._floor.is_speaking(source))
+        known = view.recognised(now)
+        names = {track: person.name for track, person in known.items()}
+        yield m.InView(source, tuple((names.get(one.track), one.box) for one in seen.faces))
+        yield from map(m.NoteFace, self._greetings.seen(known.values(), now))
+        if self._floor.deadline is None and (come := self._greetings.take(known.values())):
+            exchange = self._floor.announce(source, now)
+            self._announcing[exchange.id] = None
+            named = ", ".join(str(person.name) for person in come if not is_unnamed(person))
+            text = self._sayings.greeting.format(names=named) if named else self._sayings.hello
+            yield m.Compose(exchange.take, (), SHARED_CACHE, text)
 
     def _queried(self, queried: m.Queried, now: float) -> Actions:
         if (exchange := self._floor.find(queried.take)) and (
@@ -194,14 +230,14 @@ class Conversation:
     def _check_reminders(self, now: float) -> Actions:
         if self._floor.deadline is None:
             for source, speaker in self._presence.within_earshot(now):
-                company = self._presence.company(speaker, source, now)
+                company = self._presence.company(Naming(speaker), source, now)
                 yield m.CheckReminders(source, company, self._wall_time(now))
 
     def _announce(self, due: m.Due, now: float) -> m.Action:
         """Unless someone has begun to talk, or has come in, since it was looked for."""
         speaker = due.company.speaker
         there = (due.source, speaker) in self._presence.within_earshot(now)
-        company = self._presence.company(speaker, due.source, now)
+        company = self._presence.company(Naming(speaker), due.source, now)
         if self._floor.deadline is not None or not there or company != due.company:
             return m.ReleaseReminder(due.reminder, delivered=False)
         exchange = self._floor.announce(due.source, now)
@@ -221,13 +257,16 @@ class Conversation:
     def _store(self, draft: _Draft, now: float) -> Actions:
         exchange, speaker = draft.exchange, draft.naming.speaker
         self._presence.note(exchange.source, draft.naming, now)
+        self._greetings.spoke(speaker.person, now)
         beside = self._presence.listeners(now).get(exchange.source, ())
         witnesses = frozenset(person.id for person in beside)
         self._history.add(
             Entry(exchange.id, speaker.person.id, exchange.text, now, witnesses, draft.sources)
         )
         turn = Turn(exchange.id, speaker, exchange.text, self._wall_time(exchange.began))
-        yield m.Remember(turn, draft.naming.learn, draft.chunks.order if draft.chunks else None)
+        order, said = draft.chunks.order if draft.chunks else None, exchange.utterance
+        spoken = (said.source, said.onset, said.end) if said else None
+        yield m.Remember(turn, draft.naming.learn, order, draft.naming.face, spoken)
         if draft.chunks:
             yield m.ChunkChanged(exchange.source, 1, draft.chunks.level1.text)
             yield m.ChunkChanged(exchange.source, 2, draft.chunks.level2.text)
@@ -245,7 +284,9 @@ class Conversation:
             yield m.Compose(exchange.take, (), SHARED_CACHE, self._sayings.not_saved)
         else:
             saying = f"{self._opening(draft)} {stored.saying}".strip()
-            yield self._acknowledge(draft, stored.person)
+            draft.unobserved = self._acknowledge(draft, stored.person)
+            if exchange.utterance is None:
+                yield from _observed(draft, None)
             if stored.erased:  # and as a rule the turn with it
                 draft.saved = False
                 del self._unclassified[exchange.id]
@@ -254,7 +295,7 @@ class Conversation:
         self._floor.release(exchange, now)
 
     def _acknowledge(self, draft: _Draft, person: Person) -> m.TurnEnded:
-        if draft.naming.enrols:
+        if person != draft.naming.speaker.person:
             self._presence.stored(person)
         exchange, speaker = draft.exchange, replace(draft.naming.speaker, person=person)
         draft.saved, draft.naming = True, replace(draft.naming, speaker=speaker)
@@ -286,6 +327,7 @@ class Conversation:
         if Phase.STORING not in exchange.entered:
             yield m.Caption(exchange.id, exchange.source, None, "")
             return
+        yield from _observed(draft, None)
         played, interrupted = exchange.reply.heard(), not exchange.reply.over
         self._history.answer(exchange.id, played, interrupted=interrupted)
         yield _ended(exchange, now)
@@ -299,7 +341,7 @@ class Conversation:
 
     def _look_ahead(self, speaker: Speaker, source: str, now: float) -> m.Recall:
         """Refresh Level 1 and prefill it with the history, while nobody is waiting."""
-        company = self._presence.company(speaker, source, now)
+        company = self._presence.company(Naming(speaker), source, now)
         take = self._floor.new_take()
         self._between_turns = (take, source, company)
         return m.Recall(take, "", company, self._wall_time(now))
@@ -310,6 +352,12 @@ class Conversation:
 
 def _cache(speaker: Speaker) -> str:
     return speaker.person.id if speaker.sure and speaker.person.name else SHARED_CACHE
+
+
+def _observed(draft: _Draft, observation: Observation | None) -> Actions:
+    ended, draft.unobserved = draft.unobserved, None
+    if ended:
+        yield replace(ended, observation=observation)
 
 
 def _ended(exchange: Exchange, now: float) -> m.ReplyEnded:

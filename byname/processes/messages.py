@@ -14,10 +14,21 @@ from datetime import datetime
 from byname.configs.settings import Rules
 from byname.memchunks.access import Company
 from byname.memchunks.chunks import Chunk
-from byname.memchunks.records import Audience, Person, Reply, Speaker, Turn, Voiceprint
-from byname.models.catalogue import VoiceThresholds
+from byname.memchunks.records import (
+    Audience,
+    Faceprint,
+    Observation,
+    Person,
+    Reply,
+    Speaker,
+    Turn,
+    Voiceprint,
+)
+from byname.models.catalogue import FaceThresholds, VoiceThresholds
 from byname.models.dialog import Message
+from byname.models.loading import Faces, Hearing
 from byname.models.reader import Act
+from byname.processes.retrieval.matches import Match
 
 
 @dataclass(frozen=True)
@@ -28,15 +39,25 @@ class Setup:
     started: datetime
     rules: Rules
     thresholds: VoiceThresholds | None  # None where voices cannot be told apart
+    face_thresholds: FaceThresholds | None = None
+
+    @classmethod
+    def of(
+        cls, key: str, started: datetime, rules: Rules, hearing: Hearing | None, faces: Faces | None
+    ) -> "Setup":
+        voices = hearing.voiceprints.thresholds if hearing and hearing.voiceprints else None
+        return cls(key, started, rules, voices, faces.thresholds if faces else None)
 
 
 @dataclass(frozen=True)
-class Match:
-    """How like a person's template a clip is, and how like it would have to be."""
+class Sighting:
+    """One face in one frame."""
 
-    person: Person
-    score: float
-    needed: float
+    track: int
+    box: tuple[float, ...]  # left, top, width and height, as shares of the frame
+    lips: float | None = None  # how much they have moved since the last frame
+    face: Faceprint | None = None  # now and then, with its matches
+    matches: tuple[Match, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -127,7 +148,13 @@ class Heard:
     finished: float | None = None  # by the sound of it, where that was judged
     voice: Voiceprint | None = None
     matches: tuple[Match, ...] = ()
-    changed: bool = False  # whether another voice has spoken since the last pause
+    handover: int | None = None  # where another voice took over, in which case nothing else is told
+
+
+@dataclass(frozen=True)
+class Seen:
+    source: str
+    faces: tuple[Sighting, ...]
 
 
 @dataclass(frozen=True)
@@ -174,6 +201,14 @@ class Stored:
     saying: str = ""  # what came of the turn's order
     erased: bool = False  # something has been forgotten
     gone: bool = False  # the speaker has
+
+
+@dataclass(frozen=True)
+class Observed:
+    """Follows `Stored`, for a turn that was spoken."""
+
+    turn: str
+    observation: Observation
 
 
 @dataclass(frozen=True)
@@ -256,6 +291,15 @@ class Remember:
     turn: Turn
     voiceprints: tuple[Voiceprint, ...]  # to learn from; a stranger's enrol them
     order: Order | None = None
+    face: Faceprint | None = None  # to learn from
+    spoken: tuple[str, int, int] | None = None  # at which source, from where and to where
+
+
+@dataclass(frozen=True)
+class NoteFace:
+    """Their face has been of use, so it does not expire."""
+
+    person: Person
 
 
 @dataclass(frozen=True)
@@ -300,6 +344,15 @@ class TurnEnded:
     text: str
     start: float
     end: float
+    observation: Observation | None = None
+
+
+@dataclass(frozen=True)
+class InView:
+    """The faces before a source's camera, for that source."""
+
+    source: str
+    faces: tuple[tuple[str | None, tuple[float, ...]], ...]  # a name, and a box
 
 
 @dataclass(frozen=True)
@@ -350,10 +403,12 @@ class Notice:
 
 
 Input = Joined | Vouched | Left | Sound | Typed | Played | Dated | Tick | Lull | Closing
-Result = Heard | Recalled | Queried | Voiced | Composed | Stored | Classified | Due | Failed
+Perceived = Heard | Seen | Observed
+Result = Perceived | Recalled | Queried | Voiced | Composed | Stored | Classified | Due | Failed
 Event = Input | Result
 
-Writing = Remember | RememberReply | CheckReminders | ReleaseReminder
+Writing = Remember | NoteFace | RememberReply | CheckReminders | ReleaseReminder
 Request = Listen | Recall | Prefill | Compose | Play | Hold | Drop | Writing
-News = Caption | TurnEnded | Overheard | ChunkChanged | Saying | Latency | ReplyEnded | Notice
+Personal = Caption | TurnEnded | InView | Overheard | ChunkChanged
+News = Personal | Saying | Latency | ReplyEnded | Notice
 Action = Request | News

@@ -42,6 +42,10 @@ class Scheduler:
     def quiet(self) -> bool:
         return not self._claims and time.monotonic() - self._talked >= QUIET
 
+    @property
+    def replying(self) -> bool:
+        return any(claim.priority is Priority.REPLY for claim in self._claims)
+
     def note_talk(self) -> None:
         self._talked = time.monotonic()
 

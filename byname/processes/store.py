@@ -5,14 +5,18 @@ from pathlib import Path
 
 from byname.configs.language import load_language
 from byname.configs.settings import Settings
+from byname.memchunks import prints
 from byname.memchunks.database import Database
 from byname.memchunks.forgetting import Forgetting
 from byname.memchunks.indexer import Indexer
 from byname.memchunks.mirror import Mirror
+from byname.memchunks.prints import P
+from byname.memchunks.records import Person
 from byname.memchunks.search import Search
+from byname.models.community import Community
 from byname.models.embedder import Embedder
 from byname.models.extractor import Extractor
-from byname.models.loading import Loader
+from byname.models.loading import Faces, Hearing, Loader
 from byname.models.reader import Reader
 
 
@@ -21,6 +25,10 @@ class Store:
         self.settings = settings
         self.database = Database(folder)
         self.language = load_language(settings.agent.language)
+
+    def templates(self, kind: type[P], model: str) -> dict[Person, P]:
+        with self.database.read() as db:
+            return prints.templates(db, kind, model)
 
     @cached_property
     def embedder(self) -> Embedder:
@@ -35,6 +43,20 @@ class Store:
         """The endpoint, if it is to find the facts in the reader's place."""
         endpoint = self.settings.endpoint
         return Extractor.at(endpoint) if endpoint and endpoint.extracts else None
+
+    @cached_property
+    def hearing(self) -> Hearing:
+        """For recordings, as are the next two. A live agent has its own."""
+        return Loader(self.settings).hearing(live=False)
+
+    @cached_property
+    def faces(self) -> Faces | None:
+        return Loader(self.settings).sight()
+
+    @cached_property
+    def community(self) -> Community | None:
+        chosen = self.settings.models.diarizer
+        return Community(chosen) if chosen else None
 
     @cached_property
     def indexer(self) -> Indexer:

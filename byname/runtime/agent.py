@@ -76,12 +76,13 @@ async def open_agent(
     *,
     hears: bool = True,
     speaks: bool = True,
+    sees: bool = False,
     warm: bool = False,
 ) -> AsyncIterator[Agent]:
     """On the data folder's memory, unless given another. Unless `warm`, it warms up meanwhile."""
     with (
         closing(memory or Memory(config=settings)) as opened,
-        load_models(settings, hears=hears, speaks=speaks) as models,
+        load_models(settings, hears=hears, speaks=speaks, sees=sees) as models,
     ):
         agent = Agent(settings, models, opened)
         # The index and its models load now, so that a missing one is reported at once.

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from byname.errors import BynameError, first_line
+from byname.memchunks.formats.media import Resampler
 from byname.models.arrays import Audio
-from byname.runtime.audio import OUTPUT_FRAME, OUTPUT_RATE, Resampler, to_frame
+from byname.runtime.audio import OUTPUT_FRAME, OUTPUT_RATE, to_frame
 from byname.runtime.echo import EchoCanceller
 from byname.runtime.session import Session
 

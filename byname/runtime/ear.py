@@ -6,9 +6,9 @@ from itertools import islice
 
 import numpy as np
 
-from byname.models.activity import FRAME
-from byname.models.arrays import RATE, Audio
-from byname.runtime.audio import SILENCE, Framer
+from byname.models.activity import FRAME, OFFSET, Excerpt
+from byname.models.arrays import RATE, SILENCE, Audio
+from byname.runtime.audio import Framer
 
 KEPT = 32 * RATE // FRAME  # frames; the longest turn, with room to spare
 
@@ -18,17 +18,21 @@ class Ear:
         self._detect = detect
         self._framer = Framer(FRAME)
         self._frames: deque[Audio] = deque(maxlen=KEPT)
+        self._speaking: deque[bool] = deque(maxlen=KEPT)
         self._count = 0
 
     def hear(self, audio: Audio) -> Iterator[tuple[int, float]]:
         """For each frame that this completes: where it ends, and its probability of speech."""
         for frame in self._framer.feed(audio):
+            speech = round(self._detect(frame), 3)
             self._frames.append(frame)
+            self._speaking.append(speech >= OFFSET)
             self._count += 1
-            yield self._count * FRAME, round(self._detect(frame), 3)
+            yield self._count * FRAME, speech
 
-    def between(self, start: int, end: int) -> Audio:
+    def between(self, start: int, end: int) -> Excerpt:
         """To the nearest frames, and as far back as is kept."""
         oldest = self._count - len(self._frames)
         first, last = (max(position // FRAME - oldest, 0) for position in (start, end))
-        return np.concatenate([SILENCE, *islice(self._frames, first, last)])
+        audio = np.concatenate([SILENCE, *islice(self._frames, first, last)])
+        return Excerpt(audio, np.fromiter(islice(self._speaking, first, last), bool))

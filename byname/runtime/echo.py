@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from byname.models.arrays import RATE, Audio
-from byname.runtime.audio import OUTPUT_RATE, SILENCE, Framer, from_pcm, to_pcm
+from byname.models.arrays import RATE, SILENCE, Audio
+from byname.runtime.audio import OUTPUT_RATE, Framer, from_pcm, to_pcm
 
 
 class EchoCanceller:

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from byname.memchunks.records import Observation
 from byname.processes import messages as m
 
 
 def describe(news: m.News) -> dict[str, Any]:
     match news:
         case m.TurnEnded(turn, _, speaker, matches, text, start, end):
+            heard = news.observation or Observation()
             # Only the speaker's own score: the others would tell a guest who lives here.
             score = next((one.score for one in matches if one.person.id == speaker.person.id), None)
             who = {
@@ -22,8 +24,9 @@ def describe(news: m.News) -> dict[str, Any]:
                 **who,
                 "score": score,
                 **said,
-                "tone": None,
-                "sounds": [],
+                "tone": heard.tone,
+                "confidence": heard.confidence,
+                "sounds": list(heard.sounds or ()),
             }
         case m.ReplyEnded(turn, text, start, end, interrupted):
             said = {"text": text, "start": round(start, 3), "end": round(end, 3)}
@@ -32,6 +35,8 @@ def describe(news: m.News) -> dict[str, Any]:
             return {"type": "caption", "id": turn, "speaker": name, "text": text}
         case m.Overheard(turn, _, name, shared):
             return {"type": "overheard", "id": turn, "speaker": name, "text": shared}
+        case m.InView(_, faces):
+            return {"type": "faces", "faces": [{"person": name, "box": box} for name, box in faces]}
         case m.Saying(turn, text):
             return {"type": "saying", "id": turn, "text": text}
         case m.ChunkChanged(_, level, text):
@@ -44,6 +49,6 @@ def describe(news: m.News) -> dict[str, Any]:
 
 def is_for(news: m.News, source: str) -> bool:
     """Whether a source in the room is told. The reply is, since all of them hear it."""
-    if isinstance(news, m.Caption | m.TurnEnded | m.Overheard | m.ChunkChanged):
+    if isinstance(news, m.Personal):
         return news.source == source
     return True

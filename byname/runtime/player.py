@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from byname.models.arrays import Audio
+from byname.models.arrays import SILENCE, Audio
 from byname.processes.interaction.process import Speech
 from byname.processes.messages import Drop, Hold, Play, Played
-from byname.runtime.audio import OUTPUT_FRAME, OUTPUT_RATE, SILENCE, resample
+from byname.runtime.audio import OUTPUT_FRAME, OUTPUT_RATE, resample
 
 FADE = np.linspace(1, 0, OUTPUT_FRAME, dtype=np.float32)  # a sound that is cut dead clicks
 

@@ -12,21 +12,24 @@ from datetime import datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, get_args
 
 import msgpack
+import numpy as np
 from pydantic import TypeAdapter
 
 from byname.errors import BynameError, first_line
 from byname.memchunks.recordings import FOLDER, LARGEST_ENTRY
-from byname.models.arrays import Audio
+from byname.models.arrays import Audio, Image
 from byname.processes.messages import Action, Event, Played, Setup, Sound
+from byname.processes.retrieval.sight import Frame
 from byname.runtime.audio import from_pcm, to_pcm
 
 log = logging.getLogger(__name__)
 
 MAGIC = msgpack.packb("byname-session")
-VERSION = 1
+VERSION = 2
 RELEASE = version("byname")
 FLUSH_EVERY = 0.5  # seconds; the most that a crash loses
 
@@ -42,11 +45,28 @@ class Media:
 
 
 @dataclass(frozen=True)
+class Picture:
+    at: float
+    source: str
+    jpeg: bytes
+
+    def image(self) -> Image:
+        import cv2
+
+        if (pixels := cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR)) is None:
+            raise BynameError(f"The recording's picture at {self.at:.1f} s is damaged.")
+        return np.asarray(pixels, np.uint8)
+
+
+@dataclass(frozen=True)
 class Decision:
     at: float
     number: int
     event: Event
     actions: list[Action]
+
+
+Entry = Media | Picture | Decision
 
 
 def new_recording(folder: Path) -> Path:
@@ -66,9 +86,21 @@ class Recorder:
         )
         self._flushed = 0.0
         self._count = 0
+        self._pictures: SimpleQueue[list[Any]] = SimpleQueue()
 
     def heard(self, now: float, source: str, audio: Audio) -> None:
         self._add(now, ["heard", now, source, to_pcm(audio)])
+
+    def seeing(self, now: float, source: str, frame: Frame) -> Frame:
+        """The same frame, which is recorded if it is looked at. That happens in another thread."""
+        import cv2
+
+        def recorded() -> Image:
+            image = frame()
+            self._pictures.put(["seen", now, source, cv2.imencode(".jpg", image)[1].tobytes()])
+            return image
+
+        return recorded
 
     def played(self, now: float, audio: Audio) -> None:
         self._add(now, ["played", now, to_pcm(audio)])
@@ -89,6 +121,8 @@ class Recorder:
         self._writer.shutdown()
 
     def _add(self, now: float, entry: list[Any]) -> None:
+        while not self._pictures.empty():
+            self._unwritten += msgpack.packb(self._pictures.get())
         self._unwritten += msgpack.packb(entry)
         if now - self._flushed >= FLUSH_EVERY:
             self._flush(now)
@@ -114,7 +148,7 @@ class Recording:
         header = next(self._unpack(), None)
         if not isinstance(header, dict):
             raise BynameError(f"{path} is damaged: it has no header.")
-        if header.get("version") != VERSION:
+        if header.get("version") not in range(1, VERSION + 1):
             raise BynameError(f"{path} is from a newer Byname. Upgrade to replay it.")
         self.release = str(header.get("release", "0.1.0"))[:20]
         try:
@@ -127,7 +161,7 @@ class Recording:
         with path.open("rb") as file:
             return bool(file.read(len(MAGIC)) == MAGIC)
 
-    def __iter__(self) -> Iterator[Media | Decision]:
+    def __iter__(self) -> Iterator[Entry]:
         entries = self._unpack()
         next(entries)
         for entry in entries:
@@ -148,10 +182,12 @@ class Recording:
                 raise BynameError(f"{self.path} is damaged: {first_line(error)}") from error
 
 
-def _entry(entry: Any) -> Media | Decision:
+def _entry(entry: Any) -> Entry:
     match entry:
         case ["heard", float(at), str(source), bytes(pcm)]:
             return Media(at, source, from_pcm(pcm))
+        case ["seen", float(at), str(source), bytes(jpeg)]:
+            return Picture(at, source, jpeg)
         case ["played", float(at), bytes(pcm)]:
             return Media(at, None, from_pcm(pcm))
         case ["event", float(at), int(number), event, list(actions)]:

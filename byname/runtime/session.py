@@ -2,7 +2,8 @@
 
 It stamps each event with the time, has the conversation decide, and carries each action to the
 process, the player or the people that it is for. Every door drives a session the same way: sound
-in through `hear`, a frame out through `play` on every beat, and news through a callback.
+in through `hear`, pictures through `see`, a frame out through `play` on every beat, and news
+through a callback.
 """
 
 import asyncio
@@ -11,15 +12,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from byname.memchunks.records import Person, clean_text
-from byname.models.arrays import Audio
+from byname.models.arrays import RATE, Audio
 from byname.processes import messages as m
 from byname.processes.conversation import Conversation
 from byname.processes.interaction.process import Interaction, Speech
-from byname.processes.management.process import Management
+from byname.processes.management.learning import AROUND, Sounding
+from byname.processes.management.process import Management, Spoken
+from byname.processes.process import Process
 from byname.processes.retrieval.process import Clip, Retrieval
+from byname.processes.retrieval.sight import Frame, Sight
 from byname.runtime.agent import Agent
 from byname.runtime.clock import Clock
 from byname.runtime.ear import Ear
@@ -44,9 +48,8 @@ class Session:
     ) -> None:
         """With no `started`, the session is live and follows the machine's time of day."""
         rules, models, memory = agent.settings.agent, agent.models, agent.memory
-        voiceprints, scheduler = agent.voiceprints, agent.scheduler
-        thresholds = voiceprints.thresholds if voiceprints else None
-        setup = m.Setup(secrets.token_hex(6), started or _time_of_day(), rules, thresholds)
+        hearing, faces, scheduler = models.hearing, models.faces, agent.scheduler
+        setup = m.Setup.of(secrets.token_hex(6), started or _time_of_day(), rules, hearing, faces)
         self.clock = clock
         self._hearing = models.hearing
         self._scheduler = scheduler
@@ -61,9 +64,10 @@ class Session:
         self._interaction = Interaction(
             self.post, self._deliver, scheduler, models.dialog, models.voice, rules
         )
-        voice_model = voiceprints.name if voiceprints else ""
-        self._management = Management(self.post, scheduler, memory.store, setup.id, voice_model)
-        self._processes = (self._retrieval, self._interaction, self._management)
+        self._management = Management(self.post, scheduler, memory.store, setup.id, hearing, faces)
+        self._sight = Sight(self.post, scheduler, faces, memory.store) if faces else None
+        self._processes: list[Process[Any]] = [self._retrieval, self._interaction, self._management]
+        self._processes += [self._sight] if self._sight else []
 
     async def __aenter__(self) -> Self:
         self._tasks = [asyncio.create_task(process.run()) for process in self._processes]
@@ -86,6 +90,10 @@ class Session:
         """Whether anyone is talking, or waiting for a reply."""
         return self._conversation.deadline is not None
 
+    @property
+    def sees(self) -> bool:
+        return self._sight is not None
+
     def join(self, source: str) -> None:
         if self._hearing:
             self._ears[source] = Ear(self._hearing.activity.stream())
@@ -97,12 +105,22 @@ class Session:
     def leave(self, source: str) -> None:
         self.post(m.Left(source))
         self._ears.pop(source, None)
+        if self._sight:
+            self._sight.close(source)
 
     def hear(self, source: str, audio: Audio) -> None:
         if self._recorder:
             self._recorder.heard(self.clock.now(), source, audio)
         for end, speech in self._ears[source].hear(audio):
             self.post(m.Sound(source, end, speech))
+
+    def see(self, source: str, frame: Frame) -> None:
+        """Call it for every frame. Only the newest is looked at, a few times a second."""
+        if self._sight:
+            now = self.clock.now()
+            self._sight.offer(
+                source, self._recorder.seeing(now, source, frame) if self._recorder else frame, now
+            )
 
     def type(self, source: str, text: str) -> None:
         self.post(m.Typed(source, clean_text(text)))
@@ -150,9 +168,9 @@ class Session:
     def _carry(self, action: m.Action) -> None:
         match action:
             case m.Listen(take, source, start, onset, end):
-                ear = self._ears[source]
-                clip = Clip(action, ear.between(start, end), ear.between(onset, end))
-                self._retrieval.send(clip, take)
+                if ear := self._ears.get(source):
+                    sound, speech = (ear.between(first, end).audio for first in (start, onset))
+                    self._retrieval.send(Clip(action, sound, speech), take)
             case m.Recall(take):
                 self._retrieval.send(action, take)
             case m.Prefill() | m.Compose():
@@ -166,7 +184,10 @@ class Session:
                 self._player.obey(action)
                 self._retrieval.drop(take)
                 self._interaction.drop(take)
-            case m.Remember() | m.RememberReply() | m.CheckReminders() | m.ReleaseReminder():
+            case m.Remember(spoken=(source, onset, end)) if ear := self._ears.get(source):
+                around = ear.between(onset - int(AROUND * RATE), end + int(AROUND * RATE))
+                self._management.send(Spoken(action, Sounding(ear.between(onset, end), around)))
+            case _ if isinstance(action, m.Writing):
                 self._management.send(action)
             case _:
                 self._tell(action)

@@ -8,7 +8,7 @@ import jinja2
 import numpy as np
 
 from byname.processes import messages as m
-from byname.runtime.recording import Media, Recording
+from byname.runtime.recording import Decision, Media, Recording
 
 STEP = 0.05  # seconds of audio to a bar
 LONGEST_GAP = 5  # seconds of nothing at all that are drawn, however many passed
@@ -37,8 +37,7 @@ def draw(recording: Recording) -> str:
         if isinstance(entry, Media):
             bars, bar = lanes[entry.source], int((last - skipped) / STEP)
             bars[bar] = max(bars.get(bar, 0), float(np.abs(entry.audio).max(initial=0)))
-            continue
-        for action in entry.actions:
+        for action in entry.actions if isinstance(entry, Decision) else ():
             match action:
                 case m.ChunkChanged(source, level, text):
                     chunks[source][level] = text

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from byname.models.reader import Act, Reading, Span
+from byname.models.reader import OF_THE_TALK, Act, Reading, Span
 from byname.trainer.markup import Example, parse
 
 NAMES = ("name", "person", "nickname")
@@ -117,11 +117,17 @@ def _pool(reading: Reading, span: Span) -> str | None:
         plural = span.text.endswith("s") and not span.text.endswith("ss")
         verb = span.text.startswith(("work", "report", "marr"))
         return None if plural or verb or span.text.istitle() or reading.private else "kin"
+    if span.label in ("topic", "sound") and _is_of_the_talk(reading):
+        return None if reading.private else f"{span.label} of the talk"
     if reading.act not in (Act.TELL, Act.REMIND, Act.FORGET):
         return None
     if span.label in LOOSE_VALUES:
         return None if reading.private else span.label
     return span.label if span.label in VALUES else None
+
+
+def _is_of_the_talk(reading: Reading) -> bool:
+    return any(span.label in OF_THE_TALK for span in reading.spans)
 
 
 def _swapped(reading: Reading, index: int, text: str) -> Reading:

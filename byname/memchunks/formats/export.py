@@ -1,4 +1,4 @@
-"""The export, version 1: the whole memory as JSON lines, which import again."""
+"""The export, version 2: the whole memory as JSON lines, which import again."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,13 +12,15 @@ import sqlalchemy as sa
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
 
 from byname.errors import BynameError
-from byname.memchunks import facts, insights, people, reminders, schema, turns
+from byname.memchunks import changes, facts, insights, people, reminders, schema, turns
 from byname.memchunks.access import OPERATOR
 from byname.memchunks.formats.lines import located, numbered
 from byname.memchunks.records import (
     Audience,
     Basis,
+    Change,
     Claim,
+    Doubt,
     Fact,
     Insight,
     Reminder,
@@ -28,8 +30,9 @@ from byname.memchunks.records import (
     clean_name,
     clean_text,
 )
+from byname.models.tone import Manner, Tone
 
-VERSION = 1
+VERSION = 2
 HEADER = {"type": "byname-export", "version": VERSION}
 PAGE = 2000  # turns read at a time
 
@@ -52,14 +55,23 @@ class PersonRecord(Record):
     merged_at: Time | None = None
 
 
-class VoiceprintRecord(Record):
-    type: Literal["voiceprint"] = "voiceprint"
+class PrintRecord(Record):
     person_id: Id
     model: str
     vector: list[float]
-    seconds: Annotated[float, Field(gt=0)]
     at: Time
+    used: Time | None = None
     origin: Id | None = None
+
+
+class VoiceprintRecord(PrintRecord):
+    type: Literal["voiceprint"] = "voiceprint"
+    seconds: Annotated[float, Field(gt=0)]
+
+
+class FaceprintRecord(PrintRecord):
+    type: Literal["faceprint"] = "faceprint"
+    views: Annotated[float, Field(gt=0)]
 
 
 class TurnRecord(Record):
@@ -77,6 +89,11 @@ class TurnRecord(Record):
     substance: Substance
     digested: bool
     hushes: bool
+    tone: Tone | None = None
+    confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    sounds: tuple[Annotated[str, Field(pattern=r"^[\w ]{1,40}$")], ...] | None = None
+    manner: Manner | None = None
+    doubt: Doubt | None = None
     claims: list[Claim] = []
     reply: Reply | None = None
 
@@ -89,6 +106,13 @@ class InsightRecord(Record):
 class ReminderRecord(Record):
     type: Literal["reminder"] = "reminder"
     reminder: Reminder
+
+
+class ChangeRecord(Record):
+    """For people and other programs to read. Importing works changes out from the turns."""
+
+    type: Literal["change"] = "change"
+    change: Change
 
 
 class FactRecord(Record):
@@ -109,7 +133,16 @@ class FactRecord(Record):
     sources: list[str]
 
 
-Records = PersonRecord | VoiceprintRecord | TurnRecord | InsightRecord | ReminderRecord | FactRecord
+Records = (
+    PersonRecord
+    | VoiceprintRecord
+    | FaceprintRecord
+    | TurnRecord
+    | InsightRecord
+    | ReminderRecord
+    | ChangeRecord
+    | FactRecord
+)
 _RECORD: TypeAdapter[Records] = TypeAdapter(Annotated[Records, Field(discriminator="type")])
 
 
@@ -131,7 +164,7 @@ def read_export(path: Path) -> Iterator[Records]:
     rows = ((number, raw) for number, raw in numbered(path) if raw.strip())
     number, raw = next(rows)
     with located(path, f"line {number}"):
-        if json.loads(raw) != HEADER:
+        if json.loads(raw) not in (HEADER | {"version": n + 1} for n in range(VERSION)):
             raise ValueError("this is from a newer Byname. Upgrade to import it")
     for number, raw in rows:
         if raw.replace(" ", "").strip() == '{"type":"end"}':
@@ -148,7 +181,7 @@ def _check(record: Records, known: set[str | None]) -> None:
     match record:
         case PersonRecord():
             needed = record.merged_into  # who comes first, so merges cannot go round in a circle
-        case VoiceprintRecord():
+        case PrintRecord():
             needed = record.person_id
         case InsightRecord():
             needed = record.insight.episode
@@ -166,9 +199,10 @@ def _records(db: sa.Connection) -> Iterator[Records]:
     order = (sa.func.coalesce(table.c.merged_at, 1e12).desc(), table.c.at, table.c.id)
     for row in db.execute(sa.select(table).order_by(*order)).mappings():
         yield PersonRecord.model_validate({**row, "aliases": row["aliases"] or []})
-    for row in db.execute(sa.select(schema.voiceprints).order_by("id")).mappings():
-        vector = np.frombuffer(row["vector"], "<f4").tolist()
-        yield VoiceprintRecord.model_validate({**row, "vector": vector})
+    for row in db.execute(sa.select(schema.prints).order_by("id")).mappings():
+        kind = FaceprintRecord if row["sense"] == "face" else VoiceprintRecord
+        vector, weight = np.frombuffer(row["vector"], "<f4").tolist(), row["weight"]
+        yield kind.model_validate({**row, "vector": vector, "seconds": weight, "views": weight})
     names = {person.id: person.name for person in people.everyone(db)}
     last = db.scalar(sa.select(sa.func.max(schema.turns.c.number))) or 0
     pages = [schema.turns.c.number.between(n, n + PAGE - 1) for n in range(0, last + 1, PAGE)]
@@ -179,6 +213,8 @@ def _records(db: sa.Connection) -> Iterator[Records]:
         yield from _fact_records(db, firsts, names)
     for one in sorted(insights.load(db, OPERATOR), key=lambda i: (i.episode or "", i.owner)):
         yield InsightRecord(type="summary" if one.episode else "pattern", insight=one)
+    for change in changes.load(db, OPERATOR):
+        yield ChangeRecord(change=change)
     for reminder in reminders.load(db):
         yield ReminderRecord(reminder=reminder)
 
@@ -191,14 +227,14 @@ def _turn_records(
 ) -> Iterator[TurnRecord]:
     said = turns.load(db, page)
     told, replies = facts.of_turns(db, (turn.id for turn in said)), turns.replies_to(db, said)
-    origins = {
-        r.id: r.origin for r in db.execute(sa.select(*schema.turns.c["id", "origin"]).where(page))
-    }
+    rest = sa.select(*schema.turns.c["id", "origin", "manner"]).where(page)
+    rows = {row.id: row for row in db.execute(rest)}
     for turn in said:
         yield TurnRecord(
             **vars(turn),
             speaker=names.get(turn.speaker_id),
-            origin=origins[turn.id],
+            origin=rows[turn.id].origin,
+            manner=rows[turn.id].manner and turns.manner_of(rows[turn.id].manner),
             claims=[facts.claim_of(fact) for fact in told[turn.id]],
             reply=replies.get(turn.id),
         )

@@ -3,16 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
 from byname.configs.language import Language
-from byname.memchunks import facts, insights, jobs, people, reminders, schema, state, turns
+from byname.memchunks import (
+    changes,
+    facts,
+    insights,
+    jobs,
+    people,
+    prints,
+    reminders,
+    schema,
+    state,
+    turns,
+)
 from byname.memchunks.access import OPERATOR
 from byname.memchunks.blocks import Entry
 from byname.memchunks.formats import export
-from byname.memchunks.records import Audience, Person, Speaker, Turn
+from byname.memchunks.records import (
+    Audience,
+    Faceprint,
+    Observation,
+    Person,
+    Speaker,
+    Turn,
+    Voiceprint,
+)
 from byname.memchunks.turns import NewTurn, Thread
 
 
@@ -23,12 +41,9 @@ def restore(db: sa.Connection, record: export.Records) -> None:
             db.execute(insert(schema.people).on_conflict_do_nothing(), dict(record) | times)
             state.changed(db, links=True)
         case export.VoiceprintRecord():
-            table, vector = schema.voiceprints, np.array(record.vector, "<f4").tobytes()
-            owner = people.successor(db, record.person_id)
-            row = {"person_id": owner, "vector": vector, "at": record.at.timestamp()}
-            same = (table.c.vector == vector, sa.func.abs(table.c.at - row["at"]) < 1e-3)
-            if not db.scalar(sa.select(sa.exists().where(table.c.person_id == owner, *same))):
-                db.execute(sa.insert(table), dict(record) | row)
+            _restore_print(db, record, Voiceprint(tuple(record.vector), record.seconds))
+        case export.FaceprintRecord():
+            _restore_print(db, record, Faceprint(tuple(record.vector), record.views))
         case export.InsightRecord(insight=insight):
             table = schema.insights
             theirs = (table.c.episode_id == insight.episode, table.c.speaker_id == insight.owner)
@@ -42,6 +57,15 @@ def restore(db: sa.Connection, record: export.Records) -> None:
                 insights.add(db, [insight])
         case export.ReminderRecord(reminder=reminder):
             reminders.add(db, reminder)
+
+
+def _restore_print(db: sa.Connection, record: export.PrintRecord, one: prints.Print) -> None:
+    table, owner = schema.prints, people.successor(db, record.person_id)
+    row = prints.row(owner, record.model, one, record.at) | {"origin": record.origin}
+    row |= {"used": record.used.timestamp()} if record.used else {}
+    same = (table.c.vector == row["vector"], sa.func.abs(table.c.at - row["at"]) < 1e-3)
+    if not db.scalar(sa.select(sa.exists().where(table.c.person_id == owner, *same))):
+        db.execute(sa.insert(table), row)
 
 
 def restore_turns(
@@ -65,6 +89,8 @@ def restore_turns(
                 None if r.label == r.id else r.label,
                 r.audience,
                 r.origin,
+                Observation(r.tone, r.confidence, r.sounds, r.manner),
+                r.doubt,
             )
             for r, entry in fresh.values()
         ],
@@ -74,6 +100,7 @@ def restore_turns(
     claims = ((turn, claim) for turn, record in stored for claim in record.claims)
     facts.settle(db, facts.add(db, claims, language), language)
     turns.add_replies(db, [replace(r.reply, turn=turn.id) for turn, r in stored if r.reply])
+    changes.record(db, [turn for turn, _ in stored])
     for episode in episodes:
         if not turns.undigested(db, episode) and (job := jobs.find(db, jobs.Kind.DIGEST, episode)):
             jobs.finish(db, job)

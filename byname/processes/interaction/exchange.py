@@ -46,7 +46,6 @@ class Exchange:
     over: Playback | None = None  # the reply that was in the air when the person began
     heard: Heard | None = None
     text: str = ""
-    before: "Exchange | None" = None  # as it was at its last pause
     quiet_enough: float = 0  # when the pause will have ended the turn
     deferred: bool = False  # no reply is to be made until it has
     ordered: bool = False  # nor until the turn is stored, and its order carried out

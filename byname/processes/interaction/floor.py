@@ -10,21 +10,21 @@ Each turn and its reply is one *exchange*, which goes through these phases:
     PLAYING   the reply has the floor
     HELD      someone talks over it, and it waits to learn why
 
-Speech that resumes before STORING joins the same turn and starts a new take, unless the voice
-proves to be another's. Sound with no words, the agent's own echo and a backchannel are dismissed,
-and a held reply carries on. Anything else interrupts it. Every phase has a deadline, so no lost
-message can leave an exchange waiting.
+Speech that resumes before STORING joins the same turn and starts a new take. Where another voice
+proves to have taken over, the turn is split. Sound with no words, the agent's own echo and a
+backchannel are dismissed, and a held reply carries on. Anything else interrupts it. Every phase has
+a deadline, so no lost message can leave an exchange waiting.
 
 The floor knows nothing of identity or memory. It asks for those with the four signals below.
 """
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from byname.configs.language import load_language, words
 from byname.configs.settings import Rules
-from byname.models.activity import FRAME
+from byname.models.activity import FRAME, OFFSET, ONSET
 from byname.models.arrays import RATE
 from byname.processes.interaction.cues import is_backchannel, is_echo, silence_needed
 from byname.processes.interaction.exchange import DEADLINES, OPEN, Exchange, Phase
@@ -44,7 +44,6 @@ from byname.processes.messages import (
     Voiced,
 )
 
-ONSET, OFFSET = 0.5, 0.35  # Silero's own thresholds for the start and the end of speech
 SHORTEST = 0.06  # seconds of speech; less is a click
 YIELD_AFTER = 0.19  # seconds of speech over a reply, which a cough rarely reaches
 ECHO_TAIL = 0.4  # seconds for which a room and a network still carry a reply that has ended
@@ -106,6 +105,9 @@ class Floor:
     def find(self, take: int) -> Exchange | None:
         return next((e for e in self._exchanges if e.take == take), None)
 
+    def is_speaking(self, source: str) -> bool:
+        return any(exchange.source == source for exchange in self._in(Phase.SPEAKING))
+
     def sound(self, sound: Sound, now: float) -> Steps:
         exchange = self._open_at(sound.source)
         speaking = exchange is not None and exchange.phase is Phase.SPEAKING
@@ -147,8 +149,8 @@ class Floor:
         if exchange is None or exchange.utterance is None or not exchange.listening:
             return
         exchange.listening = False
-        if heard.changed:
-            yield from self._split(exchange, now)
+        if heard.handover is not None:
+            yield from self._split(exchange, heard.handover, now)
             return
         paused = exchange.phase is Phase.HEARING
         text = f"{exchange.utterance.settled} {heard.text}".strip()
@@ -237,31 +239,27 @@ class Floor:
 
     def _resume(self, exchange: Exchange, frame_end: int) -> Steps:
         if exchange.phase is Phase.DRAFTING and exchange.utterance:
-            exchange.before = replace(exchange, entered=dict(exchange.entered), before=None)
             exchange.utterance.resume(exchange.text, frame_end)
         yield from self.retake(exchange)
 
-    def _split(self, both: Exchange, now: float) -> Steps:
-        """Someone else spoke after the pause, so the turn ended there and theirs is a new one."""
-        assert both.before is not None
-        assert both.utterance is not None
-        first, latest = both.before, both.utterance.latest
-        assert latest is not None
-        second = self._begin(both.source, both.spoke - latest.seconds, both.spoke)
-        second.utterance, second.sealed = latest, both.sealed
+    def _split(self, first: Exchange, at: int, now: float) -> Steps:
+        """Someone else took over, so the turn ended there and theirs is a new one."""
+        assert first.utterance is not None
+        until, rest = first.utterance.listened_to, first.utterance.split(at)
+        second = self._begin(first.source, first.spoke - rest.seconds, first.spoke)
+        second.utterance, second.sealed = rest, first.sealed
         second.enter(Phase.SPEAKING, now)
-        self._exchanges[self._exchanges.index(both)] = first
-        yield from self.retake(first)
-        first.sealed, first.quiet_enough = True, now
-        first.enter(Phase.DRAFTING, now)
-        yield Understand(first)
-        if both.phase is Phase.HEARING:
-            yield from self._pause(second, both.utterance.listened_to, now)
+        self._exchanges.insert(self._exchanges.index(first) + 1, self._exchanges.pop())
+        first.spoke -= (rest.end - first.utterance.end) / RATE
+        first.text, first.sealed, paused = "", True, first.phase is Phase.HEARING
+        yield from self._pause(first, rest.start, now)
+        if paused:
+            yield from self._pause(second, until, now)
 
     def _extend(self, exchange: Exchange, frame_end: int, now: float) -> Steps:
         utterance = exchange.utterance
         assert utterance is not None
-        utterance.extend(frame_end)
+        utterance.frames.append(frame_end)
         exchange.spoke = now
         exchange.enter(Phase.SPEAKING, now)
         if utterance.seconds >= self._timing.longest_turn:
@@ -299,7 +297,7 @@ class Floor:
         if is_backchannel(text, self._language) and not (asked or reply.over):
             return False
         # People repeat the agent's words to confirm or correct them, but not in its voice.
-        known = any(m.score >= m.needed and m.person.name != self._name for m in heard.matches)
+        known = any(m.clears() and m.person.name != self._name for m in heard.matches)
         outlasts = exchange.spoke > self._sounded_at + ECHO_TAIL + YIELD_AFTER and reply.over
         return known or outlasts or not is_echo(text, reply.begun())
 

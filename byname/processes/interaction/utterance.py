@@ -1,14 +1,15 @@
 """Where one stretch of speech lies in its source's audio, and which part to recognise next."""
 
-from dataclasses import dataclass
+from bisect import bisect
+from dataclasses import dataclass, field
 
 from byname.models.activity import FRAME
 from byname.models.arrays import RATE
 from byname.processes.messages import Listen
+from byname.processes.retrieval.voices import COMPARABLE
 
 PRE_ROLL = int(0.4 * RATE)  # a soft first word starts well before the detector is sure of it
 PREVIEW = int(0.5 * RATE)  # new speech between two recognitions while the person talks
-COMPARABLE = 0.8  # seconds of speech on each side of a pause, to tell two voices apart
 SETTLES = 4 * RATE  # speech before a pause that is long enough to stand without what follows
 
 
@@ -17,21 +18,24 @@ class Utterance:
     source: str
     start: int  # of what is still to be recognised
     onset: int
-    end: int
-    frames: int = 0  # of speech
+    frames: list[int] = field(default_factory=list)  # where each one of speech ends
     listened_to: int = 0
     settled: str = ""  # the words before `start`
-    latest: "Utterance | None" = None  # the part since the last pause, which may be another's
+    resumed: int | None = None  # after the last pause, from where the voice may be another's
 
     @classmethod
     def opening(cls, source: str, frame_end: int, earliest: int) -> "Utterance":
         first = frame_end - FRAME
         start, onset = (max(first - lead, earliest) for lead in (PRE_ROLL, 2 * FRAME))
-        return cls(source, start, onset, first, listened_to=first)
+        return cls(source, start, onset, listened_to=first)
+
+    @property
+    def end(self) -> int:
+        return self.frames[-1] if self.frames else self.onset
 
     @property
     def voiced(self) -> float:
-        return self.frames * FRAME / RATE
+        return len(self.frames) * FRAME / RATE
 
     @property
     def seconds(self) -> float:
@@ -42,22 +46,27 @@ class Utterance:
         """Longer speech takes longer to recognise, so it is previewed less often."""
         return self.end - self.listened_to >= max(PREVIEW, (self.end - self.start) // 5)
 
-    def extend(self, frame_end: int) -> None:
-        self.end = frame_end
-        self.frames += 1
-        if self.latest:
-            self.latest.extend(frame_end)
-
     def listen(self, take: int, until: int, *, paused: bool) -> Listen:
-        self.listened_to, latest = until, self.latest
-        comparable = latest and min(latest.voiced, self.voiced - latest.voiced) >= COMPARABLE
-        resumed = latest.onset if latest and comparable else None
+        self.listened_to, before = until, bisect(self.frames, self.resumed or 0)
+        comparable = min(before, len(self.frames) - before) * FRAME >= COMPARABLE * RATE
+        resumed = self.resumed if comparable else None
         return Listen(
             take, self.source, self.start, self.onset, until, self.voiced, paused, resumed
         )
 
     def resume(self, text: str, frame_end: int) -> None:
         """Speech goes on after a pause. Keep a long part's words, and go on from there."""
-        self.latest = self.opening(self.source, frame_end, self.listened_to)
+        self.resumed = max(frame_end - 3 * FRAME, self.listened_to)
         if self.listened_to - self.start >= SETTLES and text.endswith((".", "?", "!")):
             self.settled, self.start = text, self.listened_to
+
+    def split(self, at: int) -> "Utterance":
+        """End here, and return the rest."""
+        count = bisect(self.frames, at)
+        self.frames, rest = self.frames[:count], self.frames[count:]
+        if at < self.start:  # the settled words are partly the other's
+            self.start, self.settled = self.onset, ""
+        self.resumed = None
+        return Utterance(
+            self.source, max(at - PRE_ROLL, min(self.end + 2 * FRAME, at)), at, rest, at
+        )

@@ -10,7 +10,7 @@ from byname.memchunks.records import Claim
 from byname.memchunks.terms import terms
 from byname.memchunks.times import find_time
 from byname.memchunks.versions import EVENTS
-from byname.models.reader import OF_A_THING, Span
+from byname.models.reader import OF_A_THING, OF_THE_TALK, Span
 from byname.processes.retrieval.reading import People
 from byname.processes.retrieval.statements import statements
 
@@ -41,7 +41,9 @@ def _of_span(people: People, index: int, text: str, at: datetime) -> Iterator[Cl
         calls = not people.language.claims.calling.isdisjoint(words(text))
         if calls and (span.label == "nickname" or (head and head.label == "person")):
             yield replace(claim, predicate="nickname")
-    elif span.label in ("person", "thing", "message", "topic") or not _has_content(span, people):
+    elif span.label in ("person", "thing", "message", "topic", *OF_THE_TALK) or not _has_content(
+        span, people
+    ):
         return
     elif span.label in OF_A_THING:
         if head and head.label == "thing":

@@ -1,4 +1,4 @@
-"""Digests an episode: classifies its new turns, and finds their facts and its summaries.
+"""Digests an episode: classifies its new turns, and finds their facts, summaries and changes.
 
 Every model runs first. Then one transaction ends the job and stores all that came of it.
 """
@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
-from byname.memchunks import corrections, facts, insights, jobs, turns
+from byname.memchunks import changes, corrections, facts, insights, jobs, schema, turns
+from byname.memchunks.changes import OBSERVED
 from byname.memchunks.mentions import Mention, parsed
 from byname.memchunks.records import Audience, Basis, Claim, StoredTurn, Substance
 from byname.models.dialog import as_text
@@ -51,6 +52,7 @@ def digest(store: Store, job: jobs.Job, give_way: Callable[[], None]) -> None:
         facts.settle(db, changed + facts.add(db, told, store.language), store.language)
         corrections.make_private(db, turns.by_id(db, {*private, *tainted(db, pending)}))
         insights.summarise(db, job.subject)
+        changes.record(db, turns.load(db, schema.turns.c.episode_id == job.subject, OBSERVED))
         tellers = {turn.speaker_id for turn, _ in told}
         jobs.add(db, jobs.Kind.RECONSOLIDATE, tellers, after=store.settings.agent.timing.dialog_gap)
         if turns.undigested(db, job.subject):

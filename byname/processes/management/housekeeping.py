@@ -6,7 +6,7 @@ import threading
 from collections.abc import Awaitable, Callable
 
 from byname.errors import BynameError
-from byname.memchunks import jobs, state
+from byname.memchunks import jobs, prints, state
 from byname.processes.management import work
 from byname.processes.scheduler import Scheduler
 from byname.processes.store import Store
@@ -58,7 +58,11 @@ class Housekeeping:
 
     def _look(self) -> tuple[int, jobs.Job | None]:
         with self._store.database.read() as db:
-            return state.read(db).retractions, jobs.next_due(db)
+            found, expired = (state.read(db).retractions, jobs.next_due(db)), prints.any_expired(db)
+        if expired:
+            with self._store.database.write() as db:
+                prints.expire(db)
+        return found
 
     def _give_way(self) -> None:
         while not (self._scheduler.quiet or self._stopping.wait(WAIT)):

@@ -1,9 +1,10 @@
 """Brings turns into the store: one from a session or a program, or whole files of them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from datetime import UTC, datetime
 from itertools import groupby
+from operator import add
 from pathlib import Path
 
 from tqdm import tqdm
@@ -14,10 +15,8 @@ from byname.memchunks.formats import export
 from byname.memchunks.formats.lines import Line
 from byname.memchunks.formats.restore import restore, restore_turns
 from byname.memchunks.formats.transcript import read_transcript
-from byname.memchunks.jobs import Kind
 from byname.memchunks.records import Audience, Basis, Person, Reply, Role, Speaker, Substance, Turn
 from byname.memchunks.turns import NewTurn, Thread
-from byname.processes.management import work
 from byname.processes.retrieval.reading import is_private, read_turn
 from byname.processes.store import Store
 
@@ -29,9 +28,10 @@ ONE_EPISODE = 86_400  # seconds, within which lines with one `episode` are one
 class Imported:
     added: int = 0
     known: int = 0  # turns that were there already
+    waiting: int = 0  # for the operator to say whose they are
 
     def __add__(self, other: "Imported") -> "Imported":
-        return Imported(self.added + other.added, self.known + other.known)
+        return Imported(*map(add, astuple(self), astuple(other)))
 
 
 def new_turn(
@@ -58,10 +58,17 @@ def sounds_private(store: Store, text: str) -> bool:
     return is_private(text, read_turn(text, store.reader, store.language), store.language)
 
 
-def import_files(
-    store: Store, paths: Sequence[Path], start: datetime | None, person: str | None, *, raw: bool
+def import_texts(
+    store: Store,
+    paths: Sequence[Path],
+    start: datetime | None,
+    person: str | None,
+    episodes: dict[str, None],
 ) -> Imported:
-    """Every file is read through first, so a fault in any of them leaves the store as it was."""
+    """Every file is read through first, so a fault in any of them leaves the store as it was.
+
+    Adds to `episodes` those that are to be digested.
+    """
     exports = [path for path in paths if export.is_export(path)]
     sizes = [sum(isinstance(r, export.TurnRecord) for r in export.read_export(p)) for p in exports]
     files = [read_transcript(path, start, person) for path in paths if path not in exports]
@@ -71,7 +78,7 @@ def import_files(
     for name in names:
         people.called(known, name)  # raises if that could be two people
     store.indexer.catch_up()
-    total, episodes = Imported(), dict[str, None]()
+    total = Imported()
     size = sum(sizes) + sum(map(len, files))
     with tqdm(desc="Import", total=size, unit=" turns", delay=2, disable=None) as progress:
         for path in exports:
@@ -82,8 +89,6 @@ def import_files(
             for batch in turns.batches(lines, BATCH):
                 total += _add(store, batch, speakers, episodes)
                 progress.update(len(batch))
-    if not raw:
-        work.run_now(store, Kind.DIGEST, episodes)
     return total
 
 

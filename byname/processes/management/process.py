@@ -2,64 +2,91 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
-import sqlalchemy as sa
-
-from byname.memchunks import people, reminders, turns
+from byname.memchunks import jobs, people, prints, reminders, turns
 from byname.memchunks.access import Company
 from byname.memchunks.jobs import Kind
-from byname.memchunks.records import Audience, Person, Role, StoredTurn
+from byname.memchunks.records import Audience, Faceprint, Observation, StoredTurn, Voiceprint
 from byname.memchunks.turns import Thread
+from byname.models.loading import Faces, Hearing
 from byname.processes import messages as m
 from byname.processes.management import orders, reminding, work
 from byname.processes.management.intake import new_turn
+from byname.processes.management.learning import Sounding, Taggers, learn, observe
 from byname.processes.process import Process
 from byname.processes.retrieval.answering import Asking
-from byname.processes.retrieval.voices import FULL_TEMPLATE
+from byname.processes.retrieval.voices import for_any_room
 from byname.processes.scheduler import Priority, Scheduler
 from byname.processes.store import Store
 
 WATCHED = 32  # of the session's latest turns, whose audiences it is kept told of
+ENROLMENT = 15  # seconds of a voice
 
 
-class Management(Process[m.Writing]):
+@dataclass(frozen=True)
+class Spoken:
+    """A request to remember, with the sound that it names."""
+
+    request: m.Remember
+    sounding: Sounding
+
+
+class Management(Process[m.Writing | Spoken]):
     def __init__(
         self,
         post: Callable[[m.Result], None],
         scheduler: Scheduler,
         store: Store,
         session: str,
-        voice_model: str,
+        hearing: Hearing | None,
+        faces: Faces | None,
     ) -> None:
         super().__init__(post)
         self._scheduler = scheduler
         self._store = store
         self._thread = Thread(session, store.settings.agent.timing.dialog_gap)
-        self._voice_model = voice_model
+        self._hearing = hearing
+        self._taggers = Taggers.of(hearing, faces)
         self._in_order, self._digesting = asyncio.Lock(), asyncio.Lock()
         self._audiences: dict[str, Audience | None] = {}
 
-    async def serve(self, request: m.Writing) -> None:
+    async def serve(self, request: m.Writing | Spoken) -> None:
         match request:
-            case m.Remember(turn):
-                try:
-                    async with self._in_order:
-                        stored, episode = await asyncio.to_thread(self._remember, request)
-                except Exception:
-                    self.post(m.Stored(turn.id, None))
-                    raise
-                self.post(stored)
-                await self._digest(turn.id, episode)
+            case m.Remember():
+                await self._take(request, None)
+            case Spoken():
+                await self._take(request.request, request.sounding)
             case m.CheckReminders(source, company, at):
                 async with self._in_order:
                     due = await asyncio.to_thread(reminding.take_due, self._store, company, at)
                 if due:
                     self.post(m.Due(due[0].id, source, company, due[1]))
-            case m.RememberReply() | m.ReleaseReminder():
+            case m.RememberReply() | m.ReleaseReminder() | m.NoteFace():
                 async with self._in_order:
                     await asyncio.to_thread(self._note, request)
+
+    async def _take(self, request: m.Remember, sounding: Sounding | None) -> None:
+        """Only the writing keeps the reply waiting."""
+        turn, observation = request.turn, Observation()
+        try:
+            async with self._in_order:
+                stored, episode = await asyncio.to_thread(self._remember, request)
+        except Exception:
+            self.post(m.Stored(turn.id, None))
+            raise
+        self.post(stored)
+        try:
+            if sounding:
+                listen = partial(self._observe, request, sounding)
+                observation = await self._scheduler.run(Priority.PERCEPTION, listen)
+        finally:
+            if request.spoken:
+                self.post(m.Observed(turn.id, observation))
+        await self._digest(turn.id, episode)
+        if sounding and request.voiceprints:
+            await self._scheduler.run(Priority.MANAGEMENT, partial(self._widen, request, sounding))
 
     async def _digest(self, turn_id: str, episode: str) -> None:
         self._audiences = dict([*self._audiences.items(), (turn_id, None)][-WATCHED:])
@@ -78,7 +105,7 @@ class Management(Process[m.Writing]):
         store, turn = self._store, request.turn
         (entry,) = store.indexer.entries([turn.text])
         with store.database.write() as db:
-            person = self._learn(db, request)
+            person = learn(db, turn, request.voiceprints, request.face, self._taggers)
             owner = replace(person, id=people.successor(db, person.id))
             turn = replace(turn, speaker=replace(turn.speaker, person=owner))
             store.indexer.admit(db)
@@ -92,23 +119,37 @@ class Management(Process[m.Writing]):
         gone = bool(erased and erased.person)
         return m.Stored(turn.id, person, outcome.saying, erased is not None, gone), episode
 
-    def _learn(self, db: sa.Connection, request: m.Remember) -> Person:
-        """Enrol a stranger who has given their name, or add to a known voice."""
-        turn, person = request.turn, request.turn.speaker.person
-        if request.voiceprints:
-            if person.role is Role.STRANGER:
-                person = people.admit(db, person, turn.at)
-            template = people.templates(db, self._voice_model).get(person)
-            if template is None or template.seconds < FULL_TEMPLATE:
-                people.add_voiceprints(db, person, self._voice_model, request.voiceprints, turn.at)
-        return person
+    def _observe(self, request: m.Remember, sounding: Sounding) -> Observation:
+        assert self._hearing is not None
+        turn, database = request.turn, self._store.database
+        with database.read() as db:
+            earlier = turns.manners(db, turn.speaker.person.id)
+        observation = observe(self._hearing, sounding, earlier)
+        with database.write() as db:
+            turns.observe(db, turn.id, observation)
+            jobs.add(db, Kind.DIGEST, (stored.episode for stored in turns.by_id(db, [turn.id])))
+        return observation
 
-    def _note(self, request: m.RememberReply | m.ReleaseReminder) -> None:
+    def _widen(self, request: m.Remember, sounding: Sounding) -> None:
+        """A voice's first seconds are also heard as they would be in other rooms."""
+        assert self._hearing is not None
+        assert self._hearing.voiceprints is not None
+        turn, model = request.turn, self._hearing.voiceprints
+        known = {p.id: one for p, one in self._store.templates(Voiceprint, model.name).items()}
+        if (template := known.get(turn.speaker.person.id)) and template.seconds < ENROLMENT:
+            voice = for_any_room(model, request.voiceprints[0], sounding.own.audio)
+            with self._store.database.write() as db:
+                prints.revise(db, turn.speaker.person, model.name, voice, turn.at)
+
+    def _note(self, request: m.RememberReply | m.ReleaseReminder | m.NoteFace) -> None:
         with self._store.database.write() as db:
-            if isinstance(request, m.RememberReply):
-                turns.add_replies(db, [request.reply])
-            else:
-                reminders.release(db, request.reminder, delivered=request.delivered)
+            match request:
+                case m.RememberReply(reply):
+                    turns.add_replies(db, [reply])
+                case m.ReleaseReminder(reminder, delivered):
+                    reminders.release(db, reminder, delivered=delivered)
+                case m.NoteFace(person):
+                    prints.note_use(db, person, Faceprint, self._taggers.face)
 
     def _load(self, ids: list[str]) -> list[StoredTurn]:
         with self._store.database.read() as db:

@@ -6,16 +6,19 @@ from datetime import datetime
 
 from byname.configs.language import Language, any_of, words
 from byname.memchunks.mentions import Mention, written
-from byname.memchunks.queries import Query
+from byname.memchunks.queries import Inquiry, Query
+from byname.memchunks.records import Aspect
 from byname.memchunks.times import find_time, hints_at_time
 from byname.memchunks.versions import EVENTS, SINGLE
-from byname.models.reader import OF_A_THING, Act, Reading
+from byname.models.reader import OF_A_THING, OF_THE_TALK, Act, Reading, Span
 from byname.processes.messages import Order
 from byname.processes.retrieval.reading import PEOPLE, People, is_private
 
 ORDERS = (Act.ERASE, Act.FORGET, Act.DISOWN, Act.REMIND, Act.CANCEL, Act.HUSH)
 QUESTIONS = set(Act) - {*ORDERS, Act.TELL, Act.CHAT, Act.YES, Act.NO}
-NOT_PREDICATES = (*PEOPLE, "name", "thing", "topic", "message")
+NOT_PREDICATES = (*PEOPLE, "name", "thing", "topic", "message", *OF_THE_TALK)
+ASKS = {"who": Aspect.SPEAKER, "audible": Aspect.SOUNDS, "how": Aspect.TONE}
+INQUIRING = (Act.ASK, Act.RECAP, Act.COUNT, Act.FIRST, Act.LATEST, Act.CHANGE)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ def intent_of(
     if (
         cut
         and query.act is Act.ASK
+        and not query.inquiry
         and not (principal or query.thing)
         and (whom := lead.mention(lead.principal()))
     ):
@@ -81,6 +85,14 @@ def _weight(reading: Reading) -> int:
 
 def _query(text: str, people: People, at: datetime) -> Query:
     reading, language = people.reading, people.language
+    if inquiry := _inquiry(people):
+        speaker = people.mention(people.principal())
+        mine = language.is_about_speaker(reading.sentence)
+        whom = speaker if speaker or (speaker == () and mine) else None
+        period = find_time(reading.sentence, at, language, future=False)
+        return Query(
+            text, at, reading.act, whom, thing=inquiry.topic, period=period, inquiry=inquiry
+        )
     spans = reading.spans
     asked = next((span for span in spans if span.label not in NOT_PREDICATES), None)
     things = [span for span in spans if span.label in ("thing", "topic")]
@@ -123,6 +135,36 @@ def _naming(text: str, people: People, index: int | None) -> tuple[int, int] | N
     article = re.search(rf"(?i)\b{articles} $", sentence[:start])
     apart = any(start < s.start < end and s not in chain for s in people.reading.spans)
     return None if apart else (offset + (article.start() if article else start), offset + end)
+
+
+def _inquiry(people: People) -> Inquiry | None:
+    """With its tone and its sound still in the asker's words."""
+    reading, language = people.reading, people.language
+    marked = {span.label: span for span in reversed(reading.spans)}
+    mine = not language.claims.doers.isdisjoint(words(reading.sentence))
+    of_another = "topic" in marked and people.principal() is not None and not mine
+    if reading.act not in INQUIRING or not (of_another or marked.keys() & set(OF_THE_TALK)):
+        return None
+    named: dict[str, str] = {
+        label: marked[label].text for label in ("tone", "sound", "topic") if label in marked
+    }
+    asks = [aspect for label, aspect in ASKS.items() if label in marked]
+    # "Did I sound angry?" and "Was there a dog in the background?" name what they ask for.
+    given = {Aspect.TONE: "tone", Aspect.SOUNDS: "sound"}
+    asks = [aspect for aspect in asks if given.get(aspect) not in named]
+    if reading.act is Act.CHANGE and not asks:  # "Has Tom cheered up?" is about all his tones
+        asks = [aspect for aspect, label in given.items() if named.pop(label, "")]
+    naming = _topic(marked["topic"], people) if "topic" in marked else ""
+    return Inquiry(asks[0] if asks else Aspect.WORDS, naming=naming, **named)
+
+
+def _topic(topic: Span, people: People) -> str:
+    """With its article, and turned to address the asker."""
+    language, before = people.language, people.reading.sentence[: topic.start]
+    articles = language.claims.articles | language.claims.possessives | {language.wording.the}
+    article = re.search(rf"(?i)\b({any_of(articles)}) $", before)
+    lead = article[1].lower() if article else ""
+    return f"{language.second_person.get(lead, lead)} {topic.text}".strip()
 
 
 def _order(people: People, at: datetime) -> Order:

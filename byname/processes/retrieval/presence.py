@@ -8,31 +8,20 @@ from dataclasses import dataclass, replace
 
 from byname.configs.language import load_language
 from byname.memchunks.access import Company
-from byname.memchunks.people import blend
+from byname.memchunks.people import is_unnamed, placeholder
 from byname.memchunks.records import Basis, Person, Role, Speaker, Voiceprint
-from byname.processes.messages import Heard, Match, Setup
+from byname.processes.messages import Heard, Setup
+from byname.processes.retrieval.gathering import Clip, Gathering
 from byname.processes.retrieval.introductions import introduced_name, same_name, sound_alike
-from byname.processes.retrieval.voices import FULL_TEMPLATE, SHORTEST_TO_ENROL, compare, recognise
+from byname.processes.retrieval.matches import Match
+from byname.processes.retrieval.naming import Naming, fused
+from byname.processes.retrieval.view import NOBODY, Alone, View
+from byname.processes.retrieval.voices import SHORT, SHORTEST_TO_ENROL, recognise
 
-SHORT = 1.0  # seconds; a shorter clip is doubtful unless it clears the threshold by the margin
 CARRIES_FOR = 60  # seconds for which the last speaker is the likely next one
+UNASKED = 6  # seconds of speech, after which automatic enrolment stores a voice with no name
 UNHEARD = "whoever is at "
-STRANGERS = 16  # kept at once
-
-
-@dataclass(frozen=True)
-class Naming:
-    """Who took a turn, and what follows if the turn stands."""
-
-    speaker: Speaker
-    voice: Voiceprint | None = None
-    matches: tuple[Match, ...] = ()
-    learn: tuple[Voiceprint, ...] = ()
-    faint: bool = False  # too little voice to act on early, or to say that anyone new is here
-
-    @property
-    def enrols(self) -> bool:
-        return bool(self.learn) and self.speaker.person.role is Role.STRANGER
+DEPARTED = 16  # sources whose last speakers are kept
 
 
 @dataclass(frozen=True)
@@ -44,13 +33,16 @@ class _Seen:
 
 class Presence:
     def __init__(self, setup: Setup) -> None:
+        self._setup = setup
         self._rules = setup.rules
         self._thresholds = setup.thresholds
         self._language = load_language(setup.rules.language)
         self._sources: dict[str, Person | None] = {}  # with whom the operator says is there
         self._last: dict[str, _Seen] = {}  # by source
         self._seen: dict[str, _Seen] = {}  # by person
-        self._strangers: dict[str, tuple[Person, Voiceprint]] = {}
+        self._voices = Gathering(setup.thresholds)
+        self._apart: dict[str, set[str]] = {}  # by stranger: those who sat silent while they spoke
+        self.views: dict[str, View] = {}  # by source
 
     def join(self, source: str) -> None:
         self._sources[source] = None
@@ -62,52 +54,72 @@ class Presence:
     def leave(self, source: str) -> None:
         """Its last speaker is kept, since a browser that reconnects has the same source."""
         self._sources.pop(source, None)
-        for gone in [s for s in self._last if s not in self._sources][:-STRANGERS]:
+        self.views.pop(source, None)
+        for gone in [s for s in self._last if s not in self._sources][:-DEPARTED]:
             del self._last[gone]
 
     def identify(
-        self, source: str, turn: str, text: str, heard: Heard | None, now: float
+        self,
+        source: str,
+        turn: str,
+        text: str,
+        heard: Heard | None,
+        now: float,
+        alone: Alone = NOBODY,
     ) -> Naming:
         """Changes nothing, so it can be asked at every take. `heard` is None for typed words."""
         name = introduced_name(text, self._language)
-        if vouched := self._sources.get(source):
-            return self._vouched(vouched, name, heard)
         newcomer = Speaker(Person(turn, name), Basis.NEW)
-        if heard is None or self._thresholds is None:
-            return Naming(self._by_source(source, name, now) or newcomer)
-        return self._by_voice(source, heard, newcomer, now)
+        if vouched := self._sources.get(source):
+            naming = self._vouched(vouched, name, heard)
+        elif heard is None or self._thresholds is None:
+            naming = Naming(self._by_source(source, name, now) or newcomer)
+        else:
+            naming = self._by_voice(source, heard, newcomer, now)
+        onlooker, speaks = alone
+        if onlooker is None or not speaks:
+            return replace(naming, silent=onlooker.person if onlooker else None)
+        if onlooker.person and onlooker.person.id in self._apart.get(naming.speaker.person.id, ()):
+            return replace(naming, learn=())
+        return fused(naming, onlooker, self._setup)
 
     def note(self, source: str, naming: Naming, now: float) -> None:
         """The turn stands."""
         person = naming.speaker.person
         if naming.faint and not person.name:
             return
+        if naming.was:
+            self.forget(naming.was)
         self._last[source] = self._seen[person.id] = _Seen(naming.speaker, source, now)
-        if naming.voice and naming.speaker.sure and person.role is Role.STRANGER:
-            template = self._template(person, naming.voice)
-            self._strangers.pop(person.id, None)
-            self._strangers[person.id] = (person, template)
-            for oldest in list(self._strangers)[:-STRANGERS]:
-                del self._strangers[oldest]
-        gone = (key for key, seen in self._seen.items() if not self._recent(seen, now))
-        for key in list(gone):
-            del self._seen[key]
+        stranger = person.role is Role.STRANGER
+        if naming.voice and naming.speaker.sure and (stranger or naming.learn):
+            self._voices.add(person, Clip(naming.voice, naming.matches))
+        if naming.silent and stranger:
+            self._apart.setdefault(person.id, set()).add(naming.silent.id)
+        if naming.track and source in self.views:
+            self.views[source].heard(naming.track, person)
+        self._seen = {key: seen for key, seen in self._seen.items() if self._recent(seen, now)}
+        self._apart = {key: ids for key, ids in self._apart.items() if Person(key) in self._voices}
 
     def stored(self, person: Person) -> None:
-        """A stranger has been enrolled."""
-        self._strangers.pop(person.id, None)
+        """A stranger has been enrolled, or has given their name."""
+        self._voices.drop(person)
         for table in (self._last, self._seen):
             for key, seen in table.items():
                 if seen.speaker.person.id == person.id:
                     table[key] = replace(seen, speaker=replace(seen.speaker, person=person))
+        for view in self.views.values():
+            view.stored(person)
 
     def forget(self, person: Person) -> None:
-        self._strangers.pop(person.id, None)
+        self._voices.drop(person)
         self._seen.pop(person.id, None)
         self._last = {
             k: seen for k, seen in self._last.items() if seen.speaker.person.id != person.id
         }
         self._sources = {k: None if one == person else one for k, one in self._sources.items()}
+        for view in self.views.values():
+            view.forget(person)
 
     def within_earshot(self, now: float) -> list[tuple[str, Speaker]]:
         """The stored people who are surely there to be spoken to, each with their source."""
@@ -117,6 +129,13 @@ class Presence:
             for seen in self._seen.values()
             if self._sources.get(seen.source, True) is None and now - seen.at < CARRIES_FOR
         ]
+        heard = {speaker.person.id for _, speaker in there}
+        there += [  # a face that has not spoken may be a photo, so it unlocks nothing private
+            (source, Speaker(person, Basis.DEVICE))
+            for source, view in self.views.items()
+            for person in view.recognised(now).values()
+            if person.id not in heard
+        ]
         return [
             (source, one)
             for source, one in there
@@ -124,17 +143,20 @@ class Presence:
         ]
 
     def listeners(self, now: float) -> dict[str, list[Person]]:
-        """At each source: those heard there in this dialog, or else someone unknown."""
+        """At each source: those in view or heard in this dialog, or else someone unknown."""
         found = {source: [vouched] if vouched else [] for source, vouched in self._sources.items()}
         for seen in self._seen.values():
             if seen.source in found and self._recent(seen, now):
                 found[seen.source].append(seen.speaker.person)
+        for source, view in self.views.items():
+            found[source] += view.people(now)
         return {source: there or [Person(UNHEARD + source)] for source, there in found.items()}
 
-    def company(self, speaker: Speaker, source: str, now: float) -> Company:
-        present = (person for there in self.listeners(now).values() for person in there)
-        speaker_ids = (speaker.person.id, UNHEARD + source)
-        return Company(speaker, tuple(one for one in present if one.id not in speaker_ids))
+    def company(self, naming: Naming, source: str, now: float) -> Company:
+        present = {person.id: person for there in self.listeners(now).values() for person in there}
+        selves = [naming.speaker.person.id, UNHEARD + source, naming.was and naming.was.id]
+        selves += [self.views[source].unknown(naming.track).id] if naming.track else []
+        return Company(naming.speaker, tuple(present[key] for key in present if key not in selves))
 
     def _recent(self, seen: _Seen, now: float) -> bool:
         return now - seen.at < self._rules.timing.dialog_gap
@@ -162,18 +184,18 @@ class Presence:
         return Speaker(person, Basis.DEVICE) if last.speaker.sure else last.speaker
 
     def _voiceless(self, person: Person) -> bool:
-        return person.role is Role.STRANGER and person.id not in self._strangers
+        return person.role is Role.STRANGER and person not in self._voices
 
     def _by_voice(self, source: str, heard: Heard, newcomer: Speaker, now: float) -> Naming:
         voice, name, thresholds = heard.voice, newcomer.person.name, self._thresholds
         assert thresholds is not None
         if voice is None:
             return Naming((not name and self._carried(source, (), now)) or newcomer, faint=True)
-        strangers = compare(voice, dict(self._strangers.values()), thresholds)
+        clip, strangers = Clip(voice, heard.matches), self._voices.strangers(voice)
         matches = heard.matches + strangers
-        match = recognise(voice, heard.matches, thresholds)
+        match = recognise(voice, heard.matches, thresholds) or self._voices.known_here(clip)
         match = match or recognise(voice, strangers, thresholds)
-        certain = match is not None and match.score >= match.needed + thresholds.margin
+        certain = match is not None and match.clears(thresholds.margin)
         if voice.seconds < SHORT and not (certain or name):
             likely = (
                 Speaker(match.person, Basis.DOUBTFUL)
@@ -181,15 +203,34 @@ class Presence:
                 else self._carried(source, matches, now)
             )
             return Naming(likely or newcomer, None, matches, faint=True)
-        speaker = newcomer
-        if match and (certain or not _contradicts(name, match.person, matches)):
-            speaker = Speaker(replace(match.person, name=match.person.name or name), Basis.VOICE)
-        if speaker.person.role is not Role.STRANGER:
-            teaches = certain and voice.seconds >= SHORT
-            return Naming(speaker, voice, matches, (voice,) if teaches else ())
-        template = self._template(speaker.person, voice)
-        enrols = self._enough_to_enrol(template) and self._is_new(speaker.person, heard.matches)
-        return Naming(speaker, voice, matches, (template,) if enrols else ())
+        if match is None or (not certain and _contradicts(name, match.person, matches)):
+            return self._as_stranger(newcomer, clip, matches)
+        person = match.person
+        speaker = Speaker(
+            replace(person, name=name) if name and is_unnamed(person) else person, Basis.VOICE
+        )
+        if person.role is not Role.STRANGER:
+            return Naming(speaker, voice, matches, (voice,) * (certain and voice.seconds >= SHORT))
+        proved = self._voices.pooled(person, clip)
+        if proved and not _contradicts(speaker.person.name, proved.person, (proved,)):
+            return Naming(Speaker(proved.person, Basis.VOICE), voice, matches, was=person)
+        return self._as_stranger(speaker, clip, matches)
+
+    def _as_stranger(self, speaker: Speaker, clip: Clip, matches: tuple[Match, ...]) -> Naming:
+        """They are enrolled unless they nearly match someone, whom a second entry would drown."""
+        assert self._thresholds is not None
+        person, template = speaker.person, self._voices.template(speaker.person, clip.voice)
+        near = [match.person for match in clip.matches if match.clears(-self._thresholds.margin)]
+        if person.name:
+            enrols = not any(sound_alike(person.name, str(one.name)) for one in near)
+        elif (
+            enrols := self._rules.enrolment == "automatic"
+            and template.seconds >= UNASKED
+            and not near
+        ):
+            speaker = replace(speaker, person=replace(person, name=placeholder(person.id)))
+        learn = (template,) if enrols and self._enough_to_enrol(template) else ()
+        return Naming(speaker, clip.voice, matches, learn)
 
     def _carried(self, source: str, matches: tuple[Match, ...], now: float) -> Speaker | None:
         """The last speaker, doubtfully, unless what little voice there is speaks against it."""
@@ -203,25 +244,12 @@ class Presence:
                 return None
         return Speaker(person, Basis.DOUBTFUL)
 
-    def _template(self, stranger: Person, voice: Voiceprint) -> Voiceprint:
-        if stranger.id not in self._strangers:
-            return voice
-        _, template = self._strangers[stranger.id]
-        return template if template.seconds > FULL_TEMPLATE else blend([template, voice])
-
     def _enough_to_enrol(self, voice: Voiceprint) -> bool:
-        return self._rules.enrolment == "introduction" and voice.seconds >= SHORTEST_TO_ENROL
-
-    def _is_new(self, stranger: Person, stored: tuple[Match, ...]) -> bool:
-        """Named, and not a near miss of their namesake, whom a second entry would drown out."""
-        assert self._thresholds is not None
-        near = (m.person for m in stored if m.score >= m.needed - self._thresholds.margin)
-        name = stranger.name
-        return name is not None and not any(sound_alike(name, str(one.name)) for one in near)
+        return self._rules.enrols_from_talk and voice.seconds >= SHORTEST_TO_ENROL
 
 
 def _contradicts(name: str | None, person: Person, matches: tuple[Match, ...]) -> bool:
     """Whether the speaker gives a name that is new to us, and so is not whom they resemble."""
-    if name is None or person.name is None:
+    if name is None or is_unnamed(person):
         return False
     return not any(sound_alike(name, match.person.name or "") for match in matches)

@@ -7,15 +7,15 @@ from functools import partial
 
 from byname.configs.settings import Rules
 from byname.errors import BynameError
-from byname.memchunks import people
 from byname.memchunks.records import Voiceprint
-from byname.models.arrays import Audio
+from byname.models.arrays import RATE, Audio
 from byname.models.loading import Hearing, Voiceprints
 from byname.processes.interaction.cues import is_whole_question
-from byname.processes.messages import Failed, Heard, Listen, Match, Recall, Result
+from byname.processes.messages import Failed, Heard, Listen, Recall, Result
 from byname.processes.process import Process
+from byname.processes.retrieval.matches import Match
 from byname.processes.retrieval.recall import recall, without_memory
-from byname.processes.retrieval.voices import are_two_voices, compare, take_voiceprint
+from byname.processes.retrieval.voices import are_two_voices, compare, handover, take_voiceprint
 from byname.processes.scheduler import Priority, Scheduler
 from byname.processes.store import Store
 
@@ -63,10 +63,8 @@ class Retrieval(Process[Clip | Recall]):
     def _listen(self, clip: Clip) -> Heard:
         hearing, request = self._hearing, clip.request
         assert hearing is not None
-        if hearing.voiceprints and request.resumed is not None:
-            cut = request.resumed - request.onset
-            if are_two_voices(hearing.voiceprints, clip.speech[:cut], clip.speech[cut:]):
-                return Heard(request.take, "", changed=True)
+        if (cut := _handover(hearing, clip)) is not None:
+            return Heard(request.take, "", handover=request.onset + cut)
         text = hearing.recogniser.transcribe(clip.sound)
         finished = None
         # A whole question settles it, and spares the reply this model's time.
@@ -82,6 +80,20 @@ class Retrieval(Process[Clip | Recall]):
         voice = take_voiceprint(voiceprints, clip.speech, clip.request.voiced)
         if voice is None:
             return None, ()
-        with self._store.database.read() as db:
-            templates = people.templates(db, voiceprints.name)
+        templates = self._store.templates(Voiceprint, voiceprints.name)
         return voice, compare(voice, templates, voiceprints.thresholds)
+
+
+def _handover(hearing: Hearing, clip: Clip) -> int | None:
+    """Where in the speech another voice takes over: at the last pause, or with none at all."""
+    if hearing.voiceprints is None:
+        return None
+    request, speech = clip.request, clip.speech
+    at_pause = request.resumed and request.resumed - request.onset
+    heard = hearing.segmenter and handover(hearing.segmenter, speech)
+    if heard and at_pause and abs(heard - at_pause) < RATE // 2:
+        heard = None
+    cuts = (cut for cut in (heard, at_pause) if cut)
+    return next(
+        (n for n in cuts if are_two_voices(hearing.voiceprints, speech[:n], speech[n:])), None
+    )

@@ -13,6 +13,7 @@ from byname.models.reader import Act
 from byname.processes.messages import Order, Recall, Recalled
 from byname.processes.retrieval import reports
 from byname.processes.retrieval.answering import Asking, as_question
+from byname.processes.retrieval.inquiring import inquire
 from byname.processes.retrieval.intent import Intent, intent_of
 from byname.processes.retrieval.reading import People, read_turn
 from byname.processes.retrieval.statements import statements
@@ -102,6 +103,8 @@ def _answer(
         return reports.source(asking, earlier), []
     if query.act is Act.AGENDA:
         return reports.agenda(asking, company), []
+    if account := inquire(query, asking):
+        return (None, list(account.lines)) if account.turns else (account.lines[0], [])
     language = store.language
     if not (language.content_words(query.text) or language.is_about_speaker(query.text)):
         return None, []

@@ -6,15 +6,18 @@ from datetime import datetime
 
 from byname.configs.language import words
 from byname.errors import BynameError
-from byname.memchunks import evidence, facts, insights, people
+from byname.memchunks import changes, evidence, facts, insights, people, schema
 from byname.memchunks.access import Company
+from byname.memchunks.accounts import Account
 from byname.memchunks.graph import Node
 from byname.memchunks.mentions import SPEAKER, Step, parsed
 from byname.memchunks.queries import is_about
-from byname.memchunks.records import Audience, Fact, Person
+from byname.memchunks.records import Aspect, Audience, Change, Fact, Person
 from byname.memchunks.search import Find, Found
 from byname.models.reader import Act, Reading
+from byname.models.tone import Tone
 from byname.processes.retrieval.answering import Asking, as_question
+from byname.processes.retrieval.inquiring import inquire
 from byname.processes.retrieval.intent import intent_of
 from byname.processes.retrieval.reading import read_turn
 from byname.processes.store import Store
@@ -45,6 +48,8 @@ class Hit:
     sources: tuple[str, ...]
     current: bool  # or all that it says has been replaced
     facts: tuple[Known, ...]
+    tone: Tone | None
+    sounds: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ class Profile:
     facts: tuple[Known, ...]
     history: tuple[Known, ...]
     patterns: tuple[str, ...]
+    changes: tuple[Change, ...]  # of tone and of surroundings, oldest first
 
 
 def recollect(
@@ -70,9 +76,13 @@ def recollect(
 ) -> Recollection:
     asking, language = Asking.by(store, company, at, asked=True), store.language
     # Until there are facts, the reader has no graph or predicate to point to: only a tally.
-    read = store.mirror.has_facts or not language.search.tallying.isdisjoint(words(text))
+    read = store.mirror.has_facts or store.mirror.has_heard
+    read = read or not language.search.tallying.isdisjoint(words(text))
     readings = read_turn(text, store.reader, language) if read else [Reading(text, Act.ASK, False)]
-    found = asking.find(as_question(intent_of(text, readings, at, language).query), most)
+    query = as_question(intent_of(text, readings, at, language).query)
+    found, account = asking.find(query, most), inquire(query, asking)
+    if account:
+        return _accounted(text, account, found, most, asking)
     finds, computed = list(found.finds), asking.tally(found)
     if computed and computed.turns:
         with store.database.read() as db:
@@ -81,6 +91,24 @@ def recollect(
         finds = [*picked.values(), *(find for find in finds if find.turn.id not in picked)][:most]
     answer = computed.line.text if computed else _which(found, asking)
     return Recollection(text, tuple(_hits(finds, asking)), answer)
+
+
+def _accounted(
+    text: str, account: Account, found: Found, most: int, asking: Asking
+) -> Recollection:
+    """A tone or a sound picks its turns outright. With neither, the search's follow them."""
+    with asking.store.database.read() as db:
+        told = facts.of_turns(db, (turn.id for turn in account.turns), asking.scope)
+    finds = {turn.id: Find(turn, told[turn.id], 0, 0) for turn in account.turns}
+    inquiry = found.query.inquiry
+    if (
+        inquiry
+        and inquiry.asks in (Aspect.WORDS, Aspect.SPEAKER)
+        and not (inquiry.tone or inquiry.sound)
+    ):
+        finds |= {find.turn.id: find for find in found.finds}
+    hits = tuple(_hits([*finds.values()][:most], asking))
+    return Recollection(text, hits, " ".join(line.text for line in account.lines))
 
 
 def describe(store: Store, name: str, company: Company | None, at: datetime) -> Profile:
@@ -99,6 +127,8 @@ def describe(store: Store, name: str, company: Company | None, at: datetime) -> 
         told = facts.load(db, facts.spoken_as(mentions), scope=asking.scope)
         told = [fact for fact in told if is_about(fact, mentions)]
         patterns = insights.patterns(db, asking.scope, [person.id] if person else [])
+        theirs = schema.changes.c.speaker_id == (person.id if person else "")
+        changed = changes.load(db, asking.scope, theirs)
     known = _known(list({fact.first: fact for fact in told}.values()), asking)
     return Profile(
         nodes[0].names[0],
@@ -108,6 +138,7 @@ def describe(store: Store, name: str, company: Company | None, at: datetime) -> 
         tuple(one for one in known if not one.until),
         tuple(one for one in known if one.until),
         tuple(one.text for one in patterns),
+        tuple(changed),
     )
 
 
@@ -133,7 +164,16 @@ def _hits(finds: Sequence[Find], asking: Asking) -> Iterator[Hit]:
             sources = tuple(dict.fromkeys([turn.label, *again]))
             current = not own or any(one.until is None for one in own)
             speaker = _name(turn.speaker_id, asking)
-            yield Hit(turn.text, speaker, turn.at, sources, current, tuple(own))
+            yield Hit(
+                turn.text,
+                speaker,
+                turn.at,
+                sources,
+                current,
+                tuple(own),
+                turn.tone,
+                turn.sounds or (),
+            )
 
 
 def _known(told: Sequence[Fact], asking: Asking) -> list[Known]:

@@ -3,16 +3,23 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from byname.memchunks.records import Person, Voiceprint
-from byname.models.arrays import RATE, Audio
+from byname.models.acoustics import in_some_room
+from byname.models.activity import FRAME
+from byname.models.arrays import RATE, Audio, Vector, unit
 from byname.models.catalogue import VoiceThresholds
 from byname.models.loading import Voiceprints
-from byname.processes.messages import Match
+from byname.models.segmentation import WINDOW, Segmenter
+from byname.models.voice_space import shipped_space
+from byname.processes.retrieval.matches import Match, best_first, winner
 
 SHORTEST_TO_NAME = 0.6  # seconds of speech
+SHORT = 1.0  # less is doubtful unless it clears the threshold by the margin, and teaches nothing
 SHORTEST_TO_ENROL = 1.2
-FULL_TEMPLATE = 60  # past this, talk adds nothing to a voice
+COMPARABLE = 0.8  # on each side, to tell two voices apart
+ROOMS, ROOMS_WEIGH = 4, 0.6  # simulated at enrolment, and their share of the voiceprint
 
 
 def take_voiceprint(voiceprints: Voiceprints, speech: Audio, seconds: float) -> Voiceprint | None:
@@ -22,37 +29,71 @@ def take_voiceprint(voiceprints: Voiceprints, speech: Audio, seconds: float) -> 
     return Voiceprint(tuple(vector.tolist()), seconds)
 
 
-def are_two_voices(voiceprints: Voiceprints, first: Audio, second: Audio) -> bool:
-    one, other = voiceprints.model.embed(first), voiceprints.model.embed(second)
-    if one is None or other is None:
-        return False
+def for_any_room(voiceprints: Voiceprints, voice: Voiceprint, speech: Audio) -> Voiceprint:
+    """The voiceprint of this speech, moved to where it would be across a room."""
+    chance = np.random.default_rng(0)
+    rooms = (take_voiceprint(voiceprints, in_some_room(speech, chance), 0) for _ in range(ROOMS))
+    moved = ROOMS_WEIGH * np.mean([(one or voice).vector for one in rooms], axis=0)
+    vector = unit(moved + (1 - ROOMS_WEIGH) * np.array(voice.vector))
+    return Voiceprint(tuple(vector.tolist()), voice.seconds)
+
+
+def normalised(vectors: ArrayLike, thresholds: VoiceThresholds) -> Vector:
+    if not thresholds.space:
+        return np.asarray(vectors, np.float32)
+    return shipped_space(thresholds.space).normalised(vectors)
+
+
+def likeness(one: Voiceprint, other: Voiceprint, thresholds: VoiceThresholds) -> float:
+    """Their score, as a share of what one speaker's would be."""
+    first, second = normalised([one.vector, other.vector], thresholds)
+    return float(first @ second) / thresholds.expected(one.seconds, other.seconds)
+
+
+def are_two_voices(voiceprints: Voiceprints, *halves: Audio) -> bool:
+    one, other = (take_voiceprint(voiceprints, half, len(half) / RATE) for half in halves)
     thresholds = voiceprints.thresholds
-    return bool(
-        one @ other
-        < thresholds.different * thresholds.expected(len(first) / RATE, len(second) / RATE)
-    )
+    return bool(one and other and likeness(one, other, thresholds) < thresholds.different)
+
+
+def handover(segmenter: Segmenter, speech: Audio) -> int | None:
+    """Where, in the last ten seconds, one voice seems to give way to another."""
+    first, least = max(len(speech) // FRAME - WINDOW, 0), COMPARABLE * RATE / FRAME
+    if len(speech) < 2 * COMPARABLE * RATE:
+        return None
+    activity = segmenter.voices(speech[first * FRAME :])
+    alone = activity & (activity.sum(axis=1, keepdims=True) == 1)
+    so_far = alone.cumsum(axis=0)
+    voices = sorted(np.flatnonzero(so_far[-1] >= least), key=lambda v: (so_far[:, v] < least).sum())
+    if len(voices) < 2:
+        return None
+    lead = (so_far[:, voices[0]] - so_far[:, voices[1]])[: (so_far[:, voices[1]] < least).sum()]
+    return (first + int(np.flatnonzero(lead == lead.max()).mean()) + 1) * FRAME
 
 
 def compare(
     voice: Voiceprint, templates: Mapping[Person, Voiceprint], thresholds: VoiceThresholds
 ) -> tuple[Match, ...]:
     """Best first. Scores are rounded, so that every machine decides a recorded session alike."""
+    own, *known = normalised([one.vector for one in (voice, *templates.values())], thresholds)
     matches = (
         Match(
             person,
-            round(float(np.dot(voice.vector, template.vector)), 3),
-            round(thresholds.needed(voice.seconds, template.seconds), 3),
+            round(float(own @ vector), 3),
+            needed(voice, template.seconds, thresholds),
+            template.seconds,
         )
-        for person, template in templates.items()
+        for (person, template), vector in zip(templates.items(), known, strict=True)
     )
-    return tuple(sorted(matches, key=lambda match: -match.score))
+    return best_first(matches)
+
+
+def needed(voice: Voiceprint, template_seconds: float, thresholds: VoiceThresholds) -> float:
+    clarity = shipped_space(thresholds.space).clarity(voice.vector) if thresholds.space else 1
+    return round(thresholds.needed(voice.seconds, template_seconds, clarity), 3)
 
 
 def recognise(
     voice: Voiceprint, matches: Sequence[Match], thresholds: VoiceThresholds
 ) -> Match | None:
-    if not matches or voice.seconds < SHORTEST_TO_NAME:
-        return None
-    best, *rest = matches
-    leads = not rest or best.score - rest[0].score >= thresholds.margin
-    return best if leads and best.score >= best.needed else None
+    return winner(matches, thresholds.margin) if voice.seconds >= SHORTEST_TO_NAME else None

@@ -93,6 +93,7 @@ def create_app(agent: Agent, gate: Gate, *, record: bool = False) -> FastAPI:
             "operator": operator,
             "people": [person.name for person in people],
             "knowsVoices": agent.voiceprints is not None,
+            "knowsFaces": agent.models.faces is not None,
             "recording": record,
             "iceServers": [
                 {"urls": s.url, "username": s.username, "credential": s.password}

@@ -1,10 +1,11 @@
-"""One browser: its microphone in, the agent's voice out, and a data channel for the rest."""
+"""One browser: its microphone and camera in, the agent's voice out, and a data channel."""
 
 import asyncio
 import json
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from typing import Any, Literal
 
 import av
@@ -13,9 +14,10 @@ from aiortc.mediastreams import MediaStreamError
 from pydantic import BaseModel, ValidationError
 
 from byname.errors import BynameError, first_line
+from byname.memchunks.formats.media import Resampler, as_image
 from byname.memory import Memory
 from byname.models.arrays import Audio
-from byname.runtime.audio import OUTPUT_RATE, Resampler, to_frame
+from byname.runtime.audio import OUTPUT_RATE, to_frame
 from byname.runtime.echo import EchoCanceller
 from byname.runtime.session import Session
 
@@ -84,9 +86,9 @@ class Peer:
     async def run(self, session: Session, memory: Memory, joined: Callable[[], None]) -> None:
         """Take part in the session until the browser goes."""
         tracks = [receiver.track for receiver in self._connection.getReceivers() if receiver.track]
-        microphone = next((track for track in tracks if track.kind == "audio"), None)
         work: list[Coroutine[Any, Any, None]] = [self._obey(session, memory)]
-        work += (self._listen(t, session) if t is microphone else _drain(t) for t in tracks)
+        senses = {"audio": self._listen, "video": self._look}  # the first track of each
+        work += (senses.pop(track.kind, _drain)(track, session) for track in tracks)
         session.join(self.source)
         tasks = [asyncio.create_task(one) for one in work]
         try:
@@ -143,8 +145,13 @@ class Peer:
                     self.source, self._canceller.clean(audio) if self._canceller else audio
                 )
 
+    async def _look(self, track: MediaStreamTrack, session: Session) -> None:
+        with suppress(MediaStreamError):
+            while isinstance(frame := await track.recv(), av.VideoFrame):
+                session.see(self.source, partial(as_image, frame))
 
-async def _drain(track: MediaStreamTrack) -> None:
+
+async def _drain(track: MediaStreamTrack, _: Session) -> None:
     """aiortc queues a track's frames for ever unless someone reads them."""
     with suppress(MediaStreamError):
         while True:
