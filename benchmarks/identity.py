@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ from byname.processes.retrieval.faces import Tracker
 from byname.processes.retrieval.voices import compare, take_voiceprint
 from byname.runtime.samples import faceprint_of, identify_face, identify_voice, voiceprint_of
 
-HOUSEHOLDS, ENROLLED, CLIP = 200, 6, 3 * RATE
+HOUSEHOLDS, ENROLLED, CLIP = 100, 6, 3 * RATE
 ROOMS = 2  # for each clip
 
 
@@ -34,29 +35,41 @@ def voices():
     activity, model = Silero(), Loader(load_settings()).voiceprints()
     rooms = [load(row["path"]) for row in index("rir")[1::2]]
     noises = [load(row["path"]) for row in index("sounds_esc10")]
-    rng, enrolment, clips = random.Random(1), {}, {"clean": {}, "in rooms at 15 dB": {}}
+    rng, files = random.Random(1), speakers(fitted=False)
+    home = rng.choice(rooms)
+    places = {
+        "clean": lambda audio: audio,
+        "any room": lambda audio: mixed(
+            convolved(audio, rng.choice(rooms)), rng.choice(noises), 15
+        ),
+        "one room": lambda audio: mixed(convolved(audio, home), rng.choice(noises), 15),
+    }
+    enrolment, clips = defaultdict(dict), defaultdict(dict)
     with tempfile.TemporaryDirectory() as folder:
 
-        def heard(audio):
-            return voiceprint_of(write_wav(Path(folder) / "clip.wav", audio), activity, model)
+        def heard(audio, **options):
+            path = write_wav(Path(folder) / "clip.wav", audio)
+            return voiceprint_of(path, activity, model, **options)
 
-        for name, paths in speakers(fitted=False).items():
-            person, own = Person(name), paths[:3] if len(paths) > 5 else []
-            enrolment[person] = [voiceprint_of(p, activity, model, enrolling=True) for p in own]
+        for name, paths in files.items():
+            own = paths[:3] if len(paths) > 5 else []
             whole = [audio for audio in map(load, paths[len(own) :]) if len(audio) >= CLIP]
             middles = [audio[(len(audio) - CLIP) // 2 :][:CLIP] for audio in whole]
-            clips["clean"][person] = list(map(heard, middles))
-            clips["in rooms at 15 dB"][person] = [
-                heard(mixed(convolved(audio, rng.choice(rooms)), rng.choice(noises), 15))
-                for audio in middles * ROOMS
-            ]
-    candidates = [person for person in enrolment if enrolment[person]]
-    print(f"{len(candidates)} speakers can be enrolled, and {len(enrolment)} can be strangers.")
-    for (place, tried), files in ((one, files) for one in clips.items() for files in (3, 1)):
+            for place, move in places.items():
+                tried = middles * (ROOMS if place == "any room" else 1)
+                clips[place][Person(name)] = [heard(move(audio)) for audio in tried]
+                if own and place != "any room":
+                    enrolment[place][Person(name)] = [
+                        heard(move(load(p)), enrolling=True) for p in own
+                    ]
+    print(f"{len(enrolment['clean'])} speakers can be enrolled, and {len(files)} can be strangers.")
+    trials = [("clean", "clean"), ("clean", "any room"), ("one room", "one room")]
+    for (learned, place), count in product(trials, (3, 1)):
         right, wrong, strangers = [], [], []
         for _ in range(HOUSEHOLDS):
-            templates = {p: blend(enrolment[p][:files]) for p in rng.sample(candidates, ENROLLED)}
-            for person, voice in ((p, voice) for p, own in tried.items() for voice in own):
+            household = rng.sample([*enrolment[learned].items()], ENROLLED)
+            templates = {person: blend([v for v in own if v][:count]) for person, own in household}
+            for person, voice in ((p, voice) for p, own in clips[place].items() for voice in own):
                 match = identify_voice(voice, templates, model.thresholds)[0]
                 wrong.append(match is not None and match.person != person)
                 if person in templates:
@@ -64,7 +77,7 @@ def voices():
                 else:
                     strangers.append(match is not None)
         print(
-            f"{place}, enrolled from {files}: {np.mean(right):.1%} named rightly;",
+            f"Enrolled from {count}, {learned}; tried {place}: {np.mean(right):.1%} named rightly;",
             f"a wrong name for {np.mean(wrong):.2%} of all clips",
             f"and {np.mean(strangers):.2%} of strangers'.",
         )

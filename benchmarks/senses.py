@@ -39,9 +39,10 @@ def tone(_):
                 for wanted, manner in own
             ]
             sure = [got is wanted for wanted, got, confidence in found if confidence >= SURE]
+            aroused = [bool(g) and (g in AROUSED) == (w in AROUSED) for w, g, _ in found]
             print(
                 f"{group}, {'with their other clips for a' if baseline else 'with no'} baseline:",
-                f"two-way {np.mean([bool(g) and (g in AROUSED) == (w in AROUSED) for w, g, _ in found]):.1%},",
+                f"two-way {np.mean(aroused):.1%},",
                 f"four-way {np.mean([got is wanted for wanted, got, _ in found]):.1%};",
                 f"it abstains on {1 - len(sure) / len(found):.0%},",
                 f"and {np.mean(sure):.1%} of the rest are right.",

@@ -50,12 +50,26 @@ def embedder():
     return Loader(load_settings()).embedder()
 
 
-@pytest.fixture(scope="session")
-def voiceprints():
+def unless_missing(load):
     try:
-        return Loader(load_settings()).voiceprints()
+        return load(Loader(load_settings()))
     except MissingModelError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def voiceprints():
+    return unless_missing(Loader.voiceprints)
+
+
+@pytest.fixture(scope="session")
+def faces():
+    return unless_missing(Loader.faces)
+
+
+@pytest.fixture(scope="session")
+def sounds():
+    return unless_missing(Loader.sounds)
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from benchmarks.material import silence
 from byname.configs.settings import load_settings
-from byname.memchunks.records import Voiceprint
+from byname.memchunks.records import Faceprint, Voiceprint
 from byname.memory import Memory
 from byname.processes import messages as m
 from byname.runtime.agent import Agent
@@ -33,6 +33,11 @@ def tell(memory, speaker, *lines, day=1):
     return [memory.add(marked(line), speaker, at=at) for line, at in zip(lines, times, strict=True)]
 
 
+def configured(**rules):
+    settings = load_settings()
+    return settings.model_copy(update={"agent": settings.agent.model_copy(update=rules)})
+
+
 def rows(memory, query):
     with memory.store.database.read() as db:
         return [tuple(row) for row in db.exec_driver_sql(query)]
@@ -51,6 +56,7 @@ def flat(prompt):
 class Home:
     def __init__(self, folder):
         self.folder = folder
+        self._talking = False
         self._running = AsyncExitStack()
 
     async def start(self, *, agent=None, clock=VirtualClock, record=None, **options):
@@ -73,15 +79,31 @@ class Home:
         for name in names:
             self.memory.enrol(name, "scripted", [Voiceprint(tuple(direction(name).tolist()), 10)])
 
-    async def utter(self, voice, text, seconds=None, source=SOURCE):
-        await self.stage.speak([self.senses.utter(voice, marked(text), seconds)], source)
+    def enrol_faces(self, *names):
+        for name in names:
+            face = Faceprint(tuple(direction(f"{name}'s face").tolist()))
+            self.memory.enrol(name, "scripted", [face])
+
+    def show(self, *faces, speaking=None, seconds=60):
+        """In view from now on. The one at `speaking` moves their lips while anyone talks."""
+        eyes = self.agent.models.faces.detector
+
+        def frame():
+            return eyes.frame(*faces, speaking=speaking if self._talking else None)
+
+        self.stage.show((n / 10, frame) for n in range(int(10 * seconds)))
+
+    async def utter(self, voice, text, seconds=None, source=SOURCE, **manner):
+        self._talking = True
+        await self.stage.speak([self.senses.utter(voice, marked(text), seconds, **manner)], source)
+        self._talking = False
 
     async def pause(self, seconds, source=SOURCE):
         await self.stage.speak([silence(seconds)], source)
 
-    async def say(self, voice, text, seconds=None, source=SOURCE):
+    async def say(self, voice, text, seconds=None, source=SOURCE, **manner):
         """Say it and hear the reply out. Returns the prompt that the reply was made from."""
-        await self.utter(voice, text, seconds, source)
+        await self.utter(voice, text, seconds, source, **manner)
         await self.stage.finish(source)
         await self.pause(0.5, source)
         return self.prompt

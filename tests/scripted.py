@@ -7,10 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from byname.configs.language import load_language, words
+from byname.models.activity import FRAME, Silero
 from byname.models.arrays import RATE, unit
 from byname.models.catalogue import FaceThresholds, VoiceThresholds
-from byname.models.loading import Hearing, Models, Voiceprints
+from byname.models.faces import CROP, Face
+from byname.models.loading import Faces, Hearing, Models, Voiceprints
 from byname.models.reader import Act, Reading
+from byname.models.tone import Manner, Tone
 from byname.trainer.markup import parse
 
 WORD = 0.3  # seconds
@@ -34,21 +37,22 @@ class Said:
     voice: np.ndarray
     text: str
     samples: int
+    tone: Tone | None
+    sounds: tuple
 
 
 class Senses:
-    """The detector, the recogniser, the end of turn and the voiceprint in one."""
+    """Every model that listens, in one."""
 
     def __init__(self):
         self._said = []
         self.clips = []
         self.sounds_finished = True
 
-    def utter(self, voice, text, seconds=None):
+    def utter(self, voice, text, seconds=None, *, tone=None, sounds=()):
         samples = int(RATE * (WORD * len(text.split()) if seconds is None else seconds))
-        self._said.append(
-            Said(direction(voice) if isinstance(voice, str) else voice, text, samples)
-        )
+        vector = direction(voice) if isinstance(voice, str) else voice
+        self._said.append(Said(vector, text, samples, tone and Tone(tone), sounds))
         return np.full(samples, len(self._said) / LEVELS, np.float32)
 
     def stream(self):
@@ -70,11 +74,42 @@ class Senses:
             return None
         return unit(sum(samples * said.voice for said, samples in self._within(audio)))
 
+    def excerpt(self, audio):
+        return Silero.excerpt(self, audio)
+
+    def voices(self, audio):
+        """A column for each utterance's voice."""
+        levels = (audio[: len(audio) // FRAME * FRAME : FRAME] * LEVELS).round().astype(int)
+        whose = [
+            self._said[n - 1].voice.tobytes() if 0 < n <= len(self._said) else b"" for n in levels
+        ]
+        voices = [voice for voice in dict.fromkeys(whose) if voice]
+        return np.array([[one == voice for voice in voices] for one in whose], bool)
+
+    def labels(self, turn):
+        return self.main(turn).sounds
+
+    def main(self, turn):
+        heard = self._within(turn.audio) or [(Said(None, "", 0, None, ()), 0)]
+        return max(heard, key=lambda one: one[1])[0]
+
     def _within(self, audio):
         levels, counts = np.unique((audio[audio > 0] * LEVELS).round(), return_counts=True)
         # A codec or an echo canceller can leave levels that nobody uttered.
         heard = zip(levels.astype(int), counts, strict=True)
         return [(self._said[level - 1], n) for level, n in heard if 0 < level <= len(self._said)]
+
+
+class Tones:
+    def __init__(self, senses):
+        self._senses, self.head = senses, self
+
+    def measure(self, turn):
+        tone = self._senses.main(turn).tone
+        return tone and Manner(tone, (0.0,), 0.8, 0)
+
+    def judge(self, manner, _):
+        return Tone(manner.head), 0.9
 
 
 class Voice:
@@ -155,7 +190,44 @@ def marked(*sentences):
     return " ".join(plain)
 
 
+class Eyes:
+    """The detector, the recogniser and the camera in one. A face is a grey square of its own."""
+
+    SIDE = 112
+
+    def __init__(self):
+        self._faces = []
+        self.looked = []
+
+    def frame(self, *faces, speaking=None):
+        """Side by side. The mouth of the one who is speaking differs in every frame."""
+        image = np.zeros((self.SIDE, self.SIDE * max(len(faces), 1), 3), np.uint8)
+        for place, face in enumerate(faces):
+            self._faces.append(direction(f"{face}'s face") if isinstance(face, str) else face)
+            square = image[:, place * self.SIDE :][:, : self.SIDE]
+            square[:] = np.random.default_rng(place).integers(256, size=(self.SIDE, self.SIDE, 1))
+            if place == speaking:
+                square[76:] = np.random.default_rng(len(self._faces)).integers(
+                    256, size=(36, self.SIDE, 1)
+                )
+            square[0, 0] = (*divmod(len(self._faces), 256), 1)
+        return image
+
+    def find(self, image, _):
+        self.looked.append(image)
+        lefts = [left for left in range(0, image.shape[1], self.SIDE) if image[0, left, 2]]
+        return [Face((left, 0, self.SIDE, self.SIDE), CROP + left) for left in lefts]
+
+    def steadied(self, _, face):
+        return face.points
+
+    def embed(self, image, points):
+        high, low, _ = image[0, round((points - CROP)[0].real)].tolist()
+        return self._faces[256 * high + low - 1]
+
+
 def scripted_models(*, voiceprints=True):
-    senses = Senses()
+    senses, eyes = Senses(), Eyes()
     prints = Voiceprints("scripted", senses, THRESHOLDS) if voiceprints else None
-    return Models(Dialog(), Hearing(senses, senses, prints, senses), Voice())
+    hearing = Hearing(senses, senses, prints, senses, senses, Tones(senses), senses)
+    return Models(Dialog(), hearing, Voice(), Faces("scripted", eyes, eyes, FACE_THRESHOLDS))

@@ -1,12 +1,16 @@
 """Who is speaking, and whose memory is read and written."""
 
+from datetime import UTC, datetime, timedelta
+
 import numpy as np
 import pytest
 
-from byname.configs.settings import load_settings
+from byname.memchunks import prints
 from byname.memchunks.records import Basis, Role, Voiceprint
+from byname.models.arrays import unit
 from byname.processes import messages as m
 from byname.runtime.stage import SOURCE
+from tests.home import configured
 from tests.scripted import direction, resembling
 
 
@@ -176,9 +180,7 @@ async def test_typing_after_speaking_is_remembered_but_unlocks_nothing_private(h
 
 
 async def test_manual_enrolment_stores_no_voice_from_talk(home):
-    settings = load_settings()
-    manual = settings.agent.model_copy(update={"enrolment": "manual"})
-    await home.start(settings=settings.model_copy(update={"agent": manual}))
+    await home.start(settings=configured(enrolment="manual"))
     await home.say("Ann", "Hello there, my name is Ann.")
     assert (home.turns[0][0], home.memory.people()) == ("Ann", [])
 
@@ -217,3 +219,86 @@ async def test_with_no_voiceprint_a_new_name_inherits_nothing(home, first, gap):
     home.session.clock.skip_to(gap)
     await home.say("Mary", "My name is Mary.")
     assert "swordfish" not in await home.say("Mary", "What is my password?")
+
+
+async def test_another_voice_with_no_pause_before_it_is_another_turn(home):
+    home.enrol("Ann")
+    await home.say("Ann", "My password is swordfish.")
+    await home.utter("Ann", "I think that I will go for a walk.")
+    prompt = await home.say("Cy", "What is my password then?")
+    assert home.turns[1:] == [
+        ("Ann", "I think that I will go for a walk."),
+        (None, "What is my password then?"),
+    ]
+    assert "swordfish" not in prompt
+
+
+def in_a_room(name, cosine, turn):
+    """Like them by this much, and otherwise the room's sound and a little of the moment's."""
+    own, rest = direction(name), 0.7 * direction("room") + 0.7 * direction(f"turn {turn}")
+    return cosine * own + (1 - cosine**2) ** 0.5 * unit(rest - (rest @ own) * own)
+
+
+async def test_turns_that_name_nobody_alone_do_so_together(home):
+    home.enrol("Ann", "Bo")
+    for turn in range(4):
+        await home.say(in_a_room("Ann", 0.5, turn), "It is a fine day today.", 2)
+    assert (home.turns[0][0], home.turns[-1][0]) == (None, "Ann")
+    assert len(home.rows("SELECT * FROM prints")) == 2
+
+
+async def test_a_stranger_does_not_become_someone_by_talking_for_long(home):
+    home.enrol("Ann")
+    for turn in range(10):
+        await home.say(in_a_room("Ann", 0.35, turn), "It is a fine day today.", 2)
+    assert {name for name, _ in home.turns} == {None}
+
+
+async def test_thirty_turns_by_two_voices_some_of_them_distorted_make_two_people(home):
+    await home.start(settings=configured(enrolment="automatic"))
+    for turn in range(30):
+        who = ("Ann", "Bo")[turn % 2]
+        shouted = unit(direction(who) + 1.4 * direction(f"shout {turn}"))
+        await home.say(shouted if turn % 5 == 4 else who, "This is just some more talk, you know.")
+    assert [role for _, role in roles(home)] == [Role.GUEST, Role.GUEST]
+
+
+async def test_automatic_enrolment_says_so_and_takes_the_name_when_it_comes(home):
+    await home.start(settings=configured(enrolment="automatic"))
+    await home.say("Ann", "My bike is dark green and rather old.", 7)
+    assert home.said.startswith("I'll remember your voice.")
+    await home.start(settings=configured(enrolment="automatic"))
+    assert "green" in await home.say("Ann", "My name is Ann. What colour is my bike?")
+    assert roles(home) == [("Ann", Role.MEMBER)]
+
+
+def age(memory, years):
+    with memory.store.database.write() as db:
+        db.exec_driver_sql("UPDATE prints SET used = used - ?", (years * 366 * 86_400,))
+
+
+async def test_a_template_that_is_unused_for_three_years_expires_and_one_in_use_does_not(home):
+    home.enrol("Ann", "Bo")
+    await home.say("Bo", "My bike is green.")
+    age(home.memory, 2)
+    await home.say(resembling("Ann", 0.55), "What is the time now?")
+    age(home.memory, 2)
+    await home.start()
+    for who in ("Ann", "Bo"):
+        await home.say(who, "What is the time now?")
+    assert [name for name, _ in home.turns] == ["Ann", None]
+    vector = np.asarray(direction("Bo"), "<f4").tobytes()
+    home.memory.digest()
+    assert not any(vector in path.read_bytes() for path in home.folder.iterdir() if path.is_file())
+    assert "green" in home.memory.recall("bike", asker="Bo").hits[0].text
+
+
+def test_a_full_template_follows_its_voice_by_a_print_a_day_and_stays_bounded(memory):
+    ann, start = memory.vouch("Ann"), datetime(2026, 1, 1, tzinfo=UTC)
+    with memory.store.database.write() as db:
+        for hour in range(0, 24 * 200, 8):
+            voice = Voiceprint(tuple(direction("child" if hour < 480 else "grown").tolist()), 10)
+            prints.adapt(db, ann, "scripted", voice, start + timedelta(hours=hour))
+    (template,) = memory.store.templates(Voiceprint, "scripted").values()
+    assert np.dot(template.vector, direction("grown")) > 0.8
+    assert template.seconds <= 10 * (prints.FIRST + prints.NEWEST + 1)

@@ -4,13 +4,15 @@ import shutil
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
+import cv2
 import numpy as np
 import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.caller import serving
-from benchmarks.material import AUDIBLE, say, silence, write_wav
+from benchmarks.material import AUDIBLE, index, say, silence, write_wav
+from byname.memchunks.formats.media import as_image, read_frames
 
 CHROMIUM = (
     shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -102,3 +104,26 @@ def test_without_a_microphone_it_explains_and_typing_works_across_a_restart():
         with serving(port=urlsplit(url).port):
             send(page, "What colour is my bike?")
             expect(page.locator("#level2")).to_contain_text("Your bike is green.")
+
+
+def test_a_known_face_before_the_camera_is_named_and_greeted_once(byname, tmp_path, data, faces):
+    film = index("video_grid")[0]["path"]
+    assert "view of their face" in byname("people", "enrol", "Tom", film).stdout
+    camera = tmp_path / "camera.mjpeg"
+    pictures = (cv2.imencode(".jpg", as_image(frame))[1] for _, frame in read_frames(film))
+    camera.write_bytes(b"".join(picture.tobytes() for picture in pictures))
+    microphone = write_wav(tmp_path / "quiet.wav", silence(5))
+    fakes = (
+        f"--use-file-for-fake-video-capture={camera}",
+        f"--use-file-for-fake-audio-capture={microphone}",
+    )
+    with serving() as (_, url, _), browsing("--use-fake-ui-for-media-stream", *fakes) as page:
+        page.goto(url)
+        page.click("#start")
+        for _ in range(2):
+            page.click("#camera")
+            expect(page.locator("#faces")).to_have_text("Tom")
+            expect(page.locator(".reply")).to_contain_text("Hello, Tom.")
+            page.click("#camera")
+            expect(page.locator("#preview")).to_be_hidden()
+        assert page.locator(".reply").count() == 1

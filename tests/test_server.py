@@ -4,6 +4,7 @@ import asyncio
 import gc
 import socket
 from contextlib import asynccontextmanager, closing
+from dataclasses import replace
 
 import httpx2
 import psutil
@@ -22,10 +23,11 @@ from tests.home import scripted_agent
 
 
 @asynccontextmanager
-async def running(folder, **server):
+async def running(folder, *, faces=True, **server):
     settings = load_settings()
     chosen = settings.server.model_copy(update={"port": 0} | server)
     agent = scripted_agent(folder, settings.model_copy(update={"server": chosen}))
+    agent = agent if faces else replace(agent, models=replace(agent.models, faces=None))
     gate = Gate.of(chosen, folder)
     with closing(Listener(chosen)) as listener, closing(agent.memory):
         server = listener.server(create_app(agent, gate))
@@ -112,8 +114,12 @@ def peers():
     return [thing for thing in gc.get_objects() if type(thing) is Peer]
 
 
-async def test_video_that_nobody_looks_at_is_drained(server):
-    async with calling(server.url, tracks=[VideoStreamTrack()]):
+@pytest.mark.parametrize("faces", [True, False])
+async def test_video_is_drained_whether_or_not_anyone_looks_at_it(data_folder, faces):
+    async with (
+        running(data_folder, faces=faces) as server,
+        calling(server.url, tracks=[VideoStreamTrack()]),
+    ):
         await asyncio.sleep(1.5)
         (video,) = (
             r for p in peers() for r in p._connection.getReceivers() if r.track.kind == "video"
@@ -123,6 +129,7 @@ async def test_video_that_nobody_looks_at_is_drained(server):
             > 10
         )
         assert video.track._queue.qsize() <= 2
+        assert not faces or 2 < len(server.agent.models.faces.detector.looked) < 15
 
 
 async def test_fifty_reconnections_leave_nothing_behind(server):

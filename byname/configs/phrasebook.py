@@ -68,6 +68,7 @@ class Search(Section):
     stemmer: str
     irregular: Phrases
     light: Words
+    doing: Words
     tallying: Words
     negations: Words
     asks_when: Phrases
@@ -203,8 +204,6 @@ class Observed(Section):
     heard_once: str
     first: str
     latest: str
-    first_person: str
-    latest_person: str
     value: str
     tone: str
     sounds: str

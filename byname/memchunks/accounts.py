@@ -63,28 +63,25 @@ class Accountant:
         return self.declined(form or table.never, did=self._did(), when=table.then * dated)
 
     def _speakers(self, said: Sequence[StoredTurn]) -> Account:
+        """Always in order, so that one line answers who, who first and who after."""
         table, did = self.wording.language.observed, self._did()
-        firsts = list({turn.speaker_id: turn for turn in reversed(said)}.values())
-        firsts.sort(key=lambda turn: turn.at)
-        names = self.wording.listed(self.wording.name(turn.speaker_id) for turn in firsts)
-        if self.act is Act.FIRST:
-            return self._resting(table.first_person.format(did=did, **self._of(said[0])), said[:1])
-        if self.act is Act.LATEST:
-            return self._resting(
-                table.latest_person.format(did=did, **self._of(said[-1])), said[-1:]
-            )
+        firsts = sorted({t.speaker_id: t for t in reversed(said)}.values(), key=lambda t: t.at)
         if len(firsts) == 1:
+            if self.act is Act.COUNT and not self.inquiry.topic:
+                return self._count(said)
             form = table.did if self.act is Act.ASK else table.one_person
             return self._resting(form.format(did=did, **self._of(said[0])), firsts)
-        if self.act is Act.COUNT:
-            return self._resting(
-                table.people.format(count=len(firsts), did=did, names=names), firsts
-            )
-        if self.act is Act.CHANGE:
+        if self.act in (Act.CHANGE, Act.LATEST):
             runs = spells(said, Aspect.SPEAKER, lambda turn: turn.id)[-SPELLS:]
             firsts = [spell.turns[0] for spell in runs]
-        order = self.wording.language.wording.then.join(self._of(t)["name"] for t in firsts)
-        return self._resting(table.in_turn.format(names=f"{order},", did=did), firsts)
+        first, *rest = names = [self._of(turn)["name"] for turn in firsts]
+        if self.act is Act.COUNT:
+            text = table.people.format(count=len(names), did=did, names=self.wording.listed(names))
+        else:
+            text = table.in_turn.format(
+                first=first, did=did, rest=self.wording.language.wording.then.join(rest)
+            )
+        return self._resting(text, firsts)
 
     def _count(self, said: Sequence[StoredTurn]) -> Account:
         table, inquiry = self.wording.language.observed, self.inquiry

@@ -68,7 +68,9 @@ def matching(
         about = _about(inquiry.topic, query, scope, mirror, search, language)
         conditions += [_TURNS.number.in_([turn.number for turn in about])]
     with mirror.reading() as db:
-        return turns.latest(db, *conditions, most=MOST_TURNS)
+        said = turns.latest(db, *conditions, most=MOST_TURNS)
+    # A third label is more often another name for the first sound than a sound of its own.
+    return [turn for turn in said if inquiry.sound in ("", *(turn.sounds or ())[:2])] or said
 
 
 def _cues(inquiry: Inquiry) -> list[turns.Condition]:

@@ -13,7 +13,7 @@ from byname.memchunks.mirror import Mirror
 from byname.memchunks.queries import Focus
 from byname.memchunks.records import Audience, Fact, StoredTurn, Substance, narrowest
 from byname.memchunks.search import Found
-from byname.memchunks.terms import terms, topic_terms
+from byname.memchunks.terms import stems, terms, topic_terms
 from byname.memchunks.times import find_time
 from byname.memchunks.versions import EVENTS, SINGLE, slot
 from byname.memchunks.wording import Line, Wording, capital, resting_on
@@ -67,6 +67,7 @@ def _occasions(found: Found, mirror: Mirror, scope: Scope, wording: Wording) -> 
     query, language, focus = found.query, wording.language, found.focus
     light = frozenset(terms(query.text, language)) - topic_terms(query.text, language)
     wanted = topic_terms(query.thing, language) - focus.names or found.terms - light
+    wanted = wanted - set(stems(language.search.doing, language)) or wanted  # "a game of tennis"
     said = mirror.having(wanted, scope, MOST_OCCASIONS)
     with mirror.reading() as db:
         told = facts.of_turns(db, (turn.id for turn in said))

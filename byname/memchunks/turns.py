@@ -182,12 +182,11 @@ def observe(db: sa.Connection, turn_id: str, observation: Observation) -> None:
 
 
 def manners(db: sa.Connection, speaker_id: str) -> list[Manner]:
-    """Of their latest turns."""
+    """A sample from far enough back that a bad week does not become the norm. Newest first."""
     theirs = (turns.c.speaker_id == speaker_id, turns.c.basis != Basis.DOUBTFUL)
-    chosen = (
-        sa.select(turns.c.manner).where(*theirs).order_by(turns.c.at.desc()).limit(4 * BASELINE)
-    )
-    return [manner_of(one) for one in db.scalars(chosen) if one][:BASELINE]
+    latest = sa.select(turns.c.manner).where(*theirs).order_by(turns.c.at.desc())
+    stored = list(filter(None, db.scalars(latest.limit(15 * BASELINE))))
+    return list(map(manner_of, stored[:: len(stored) // BASELINE + 1]))
 
 
 def manner_of(stored: str) -> Manner:

@@ -43,6 +43,7 @@ class VoiceThresholds:
     different: float  # of the expected score; two stretches that score less are two people's
     space: str = ""  # in which scores are normalised; with none, they are plain cosines
     least: float = 0  # strangers reach this by chance, however poor the clip
+    same_room: float = 0  # more, against a template that has a room in it, which strangers share
 
     def expected(self, seconds: float, other_seconds: float) -> float:
         """What one speaker scores against themselves, with this much speech on either side."""
@@ -129,21 +130,22 @@ CATALOGUE: Mapping[str, Mapping[str, Entry]] = {
 
 # Chosen on the twelfth of its examples that `byname train reader` holds back, and on 400 more
 # utterances. The network is overconfident, so a fair doubt is a tiny probability.
-READER_THRESHOLDS = ReaderThresholds(private=0.0009, telling=0.2, order=0.8)
+READER_THRESHOLDS = ReaderThresholds(private=0.0015, telling=0.2, order=0.8)
 
-# Fitted to every other speaker of speechocean762 and LibriSpeech in the test data, and to three
-# Piper voices, with clips of 0.4 to 3 s: about one stranger's clip in 500 passes for one person.
-# `benchmarks.identity` reports on the remaining speakers.
+# Fitted by cross-validation on every other speaker of speechocean762 and LibriSpeech in the test
+# data: clean, in other rooms than they enrolled in, and in the same one. In each, about one
+# stranger's clip in 400 passes for one person. `benchmarks.identity` reports on the rest.
 VOICE_THRESHOLDS = {
     "campplus": VoiceThresholds(
-        base=0.05,
-        slope=0.55,
+        base=0,
+        slope=0.62,
         half_reliable=1.4,
         margin=0.08,
         possible=0.2,
         different=0.35,
         space="campplus",
-        least=0.32,
+        least=0.31,
+        same_room=0.13,
     )
 }
 

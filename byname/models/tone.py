@@ -24,8 +24,10 @@ from byname.models.mel import HOP, log_mel
 
 HEAD = Path(__file__).with_name("tone.json")
 SHORTEST, LONGEST = 0.5, 10  # seconds of speech that are judged
-SURE = 0.5  # with less confidence, it abstains
-USUALLY_NEUTRAL = 0.3  # of turns, in finding a baseline; more would explain real feeling away
+SURE = 0.45  # with less confidence, it abstains
+# The share of turns that a baseline takes to be neutral: of a few, which may all be in one mood,
+# and of many.
+FEW, MANY = (15, 0.3), (60, 0.7)
 
 # Set on read speech, in and out of rooms, and on the same with its pitch taken out.
 WHISPER, VOICED = 0.38, 0.75  # periodicity: the most of a whisper, and that of usual speech
@@ -80,10 +82,10 @@ class Head:
         """The likeliest tone, and the confidence in it. `earlier` are the same speaker's."""
         voiced = _usual([one.periodicity for one in earlier], VOICED)
         if (breathy := WHISPER * min(voiced / VOICED, 1) - manner.periodicity) > 0:
-            return Tone.WHISPERING, min(SURE + 5 * breathy, 0.99)
+            return Tone.WHISPERING, min(0.5 + 5 * breathy, 0.99)
         pausing = _usual([one.pausing for one in earlier], PAUSING)
         if (halting := manner.pausing - pausing - HESITANT) > 0:
-            return Tone.HESITANT, min(SURE + 2 * halting, 0.99)
+            return Tone.HESITANT, min(0.5 + 2 * halting, 0.99)
         name = self.name
         chances = self.chances(manner.place, [one.place for one in earlier if one.head == name])
         return self.tones[chances.argmax()], float(chances.max())
@@ -97,7 +99,8 @@ class Head:
     def _baseline(self, places: Floats) -> Floats:
         """By expectation-maximisation, so that a run of angry turns is not taken for the norm."""
         others = len(self.tones) - 1
-        prior = np.log([USUALLY_NEUTRAL, *[(1 - USUALLY_NEUTRAL) / others] * others])
+        neutral = np.interp(len(places), (FEW[0], MANY[0]), (FEW[1], MANY[1]))
+        prior = np.log([neutral, *[(1 - neutral) / others] * others])
         found = []
         for offset in (0 * places[0], places.mean(axis=0) - self.points[0]):
             for _ in range(8):

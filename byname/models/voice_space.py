@@ -27,6 +27,11 @@ class VoiceSpace:
         """How like its own clean self a voiceprint is likely to be."""
         return float(np.clip(np.append(vector, 1) @ self.blurring, 0, 1))
 
+    def with_clarity(self, vector: Vector, clarity: float) -> Vector:
+        """The nearest voiceprint that has it."""
+        way = self.blurring[:-1]
+        return unit(vector + way * (clarity - self.clarity(vector)) / (way @ way))
+
     def write(self, path: Path) -> None:
         from safetensors.numpy import save_file
 

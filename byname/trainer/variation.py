@@ -62,6 +62,8 @@ class Variations:
                 # It is the sentence that makes peanuts an allergy or Leeds a home, not the word.
                 pool = self._chance.choice(ALIKE.get(pool, [pool]))
                 reading = _swapped(reading, index, self._another(pool))
+        if _is_of_the_talk(reading) and roll() < 0.25:
+            reading = _misheard(reading, self._chance)
         if roll() < 0.08:
             reading = _prefixed(self._chance.choice(OPENERS), reading)
         bare = reading.sentence.rstrip(".?!")
@@ -128,6 +130,22 @@ def _pool(reading: Reading, span: Span) -> str | None:
 
 def _is_of_the_talk(reading: Reading) -> bool:
     return any(span.label in OF_THE_TALK for span in reading.spans)
+
+
+def _misheard(reading: Reading, chance: random.Random) -> Reading:
+    """With a stray comma, or without one of its small words."""
+    small = list(re.finditer(r"(?<= )[a-z]{1,4}(?= )", reading.sentence))
+    free = [
+        w for w in small if not any(0 <= w.start() - s.start < len(s.text) for s in reading.spans)
+    ]
+    if not free:
+        return reading
+    word = chance.choice(free)
+    new = chance.choice([f"{word[0]}, ", f"{word[0]} a ", "" if len(word[0]) < 4 else "the "])
+    growth = len(new) - len(word[0]) - 1
+    spans = (replace(s, start=s.start + growth * (s.start > word.start())) for s in reading.spans)
+    sentence = reading.sentence[: word.start()] + new + reading.sentence[word.end() + 1 :]
+    return replace(reading, sentence=sentence, spans=tuple(spans))
 
 
 def _swapped(reading: Reading, index: int, text: str) -> Reading:

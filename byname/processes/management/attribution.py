@@ -45,21 +45,38 @@ class Attribution:
         self.presence.join(SOURCE)
 
     def name(self, voices: Sequence[Voice], now: float) -> list[Naming]:
+        """The voices of one stretch, which the diarizer has heard to be different."""
         found = [self._recognised(voice, now) for voice in voices]
+        for index in sorted(range(len(voices)), key=lambda n: _score(found[n])):
+            person, voice = found[index].speaker.person, voices[index]
+            shared = sum(other.speaker.person.id == person.id for other in found) > 1
+            if shared and not self._is_certain(found[index]):
+                found[index] = Naming(
+                    Speaker(Person(voice.id), Basis.NEW), voice.print, voice.matches
+                )
+        for voice, naming in zip(voices, found, strict=True):
+            if not naming.faint:
+                self.presence.note(SOURCE, naming, now)
+                self._heard.setdefault(naming.speaker.person.id, []).append(voice)
+        found = [replace(n, learn=(), face=None) if self._is_cast(n) else n for n in found]
         self._cast()
         return [self._on_operators_word(naming) for naming in found]
 
     def _recognised(self, voice: Voice, now: float) -> Naming:
         if voice.print is None and self.setup.thresholds:
-            return Naming(Speaker(Person(voice.id), Basis.DOUBTFUL))
+            return Naming(Speaker(Person(voice.id), Basis.DOUBTFUL), faint=True)
         heard = Heard(0, voice.text, None, voice.print, voice.matches)
         naming = self.presence.identify(SOURCE, voice.id, voice.text, heard, now, voice.alone)
-        if not naming.faint:
-            self.presence.note(SOURCE, naming, now)
-            self._heard.setdefault(naming.speaker.person.id, []).append(voice)
-        if self.wearer or self.partner:  # who may give their own name, and are no newcomers
-            return replace(naming, learn=(), face=None) if self._is_cast(naming) else naming
-        return naming
+        # In a recording, whoever spoke last is no likelier than anyone else.
+        return (
+            replace(naming, speaker=Speaker(Person(voice.id), Basis.NEW))
+            if naming.faint
+            else naming
+        )
+
+    def _is_certain(self, naming: Naming) -> bool:
+        own, thresholds = match_of(naming.speaker.person, naming.matches), self.setup.thresholds
+        return bool(own and thresholds and own.clears(2 * thresholds.margin))
 
     def _is_cast(self, naming: Naming) -> bool:
         """Whether a stranger's name is one that the operator gave."""
@@ -117,3 +134,8 @@ class Attribution:
         teaches = voice and voice.seconds >= SHORTEST_TO_ENROL and self.setup.rules.enrols_from_talk
         learn = (voice,) if voice and teaches else ()
         return replace(naming, speaker=Speaker(person, Basis.OPERATOR), learn=learn, was=stranger)
+
+
+def _score(naming: Naming) -> float:
+    own = match_of(naming.speaker.person, naming.matches)
+    return own.score if own else 0

@@ -20,7 +20,7 @@ from byname.processes.store import Store
 
 STRETCH, SLACK = 150 * RATE, 20 * RATE  # it ends at the quietest moment of its last part
 LEAD = 6  # frames on either side of a turn, for its soft edges
-OVERLAP = 0.7  # seconds, or a fifth of a turn, in which another's words could be taken for its own
+OVERLAP = 1.0  # seconds, or a third of a turn, in which another's words could be taken for its own
 WATCHED = 2  # seconds before a turn, to see the lips at rest
 
 
@@ -74,7 +74,7 @@ def make_out(stretch: Stretch, hearing: Hearing, diarizer: Diarizer) -> Iterator
         voice = diarizer.print_of(frames[span], (own & ~crowded)[span])
         overlap = (own & crowded)[span].sum() / PER_SECOND
         seconds, usual = own[span].sum() / PER_SECOND, voices[segment.voice]
-        doubt = Doubt.OVERLAP if overlap >= min(OVERLAP, seconds / 5) else None
+        doubt = Doubt.OVERLAP if overlap >= min(OVERLAP, seconds / 3) else None
         if hearing.voiceprints and not doubt:
             thresholds = hearing.voiceprints.thresholds
             like = voice and usual and likeness(voice, usual, thresholds) >= thresholds.different

@@ -1,10 +1,12 @@
 """The management process: the only part of a session that writes."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from byname.errors import first_line
 from byname.memchunks import jobs, people, prints, reminders, turns
 from byname.memchunks.access import Company
 from byname.memchunks.jobs import Kind
@@ -20,6 +22,8 @@ from byname.processes.retrieval.answering import Asking
 from byname.processes.retrieval.voices import for_any_room
 from byname.processes.scheduler import Priority, Scheduler
 from byname.processes.store import Store
+
+log = logging.getLogger(__name__)
 
 WATCHED = 32  # of the session's latest turns, whose audiences it is kept told of
 ENROLMENT = 15  # seconds of a voice
@@ -81,9 +85,11 @@ class Management(Process[m.Writing | Spoken]):
             if sounding:
                 listen = partial(self._observe, request, sounding)
                 observation = await self._scheduler.run(Priority.PERCEPTION, listen)
-        finally:
-            if request.spoken:
-                self.post(m.Observed(turn.id, observation))
+        except Exception as error:  # the words matter more than how they sounded
+            log.exception("A turn's sound could not be judged")
+            self.post(m.Failed(f"A turn's tone and sounds were lost: {first_line(error)}"))
+        if request.spoken:
+            self.post(m.Observed(turn.id, observation))
         await self._digest(turn.id, episode)
         if sounding and request.voiceprints:
             await self._scheduler.run(Priority.MANAGEMENT, partial(self._widen, request, sounding))

@@ -157,7 +157,7 @@ class Recorded:
             speaker = namings[one.voice].speaker
             doubt = one.doubt or self._doubt(one, speaker)
             earlier = manners[speaker.person.id]
-            observation = observe(self._hearing, one.sounding, earlier[: turns.BASELINE])
+            observation = observe(self._hearing, one.sounding, earlier)
             if observation.manner and doubt in (None, Doubt.UNKNOWN):
                 earlier.insert(0, observation.manner)
             speaker = replace(speaker, basis=Basis.DOUBTFUL) if doubt else speaker

@@ -67,7 +67,10 @@ class Diarizer:
                 votes[part.span, voice] += part.votes
         places = (-votes).argsort(axis=1, kind="stable").argsort(axis=1)
         count = np.round(speaking / np.maximum(covered, 1e-9))
-        return (places < count[:, None]) & (votes > 0), list(map(_print_of_group, groups))
+        known = (places < count[:, None]) & (votes > 0)
+        # The last column is whoever was heard only under another, and so cannot be told.
+        activity = np.column_stack([known, known.sum(axis=1) < count])
+        return activity, [*map(_print_of_group, groups), None]
 
     def print_of(self, frames: Audio, speaking: Frames) -> Voiceprint | None:
         """Short pauses stay in, since a voiceprint is better for them."""
@@ -138,7 +141,7 @@ def segments(activity: Activity) -> list[Segment]:
         for start, end in _runs(_bridged(own, PAUSE, unless=others)):
             under = activity[start:end].sum(axis=1) > 1
             seconds = own[start:end].sum() / PER_SECOND
-            if seconds >= (ASIDE if under.mean() > 0.7 else SHORTEST):
+            if seconds >= (ASIDE if under.mean() > 0.7 else SHORTEST) and not under.all():
                 found += [Segment(voice, *piece) for piece in _pieces(own, int(start), int(end))]
     return sorted(found, key=lambda segment: (segment.start, segment.voice))
 

@@ -63,8 +63,11 @@ class Gathering:
         def together(match: Match) -> Match:
             each = (match_of(match.person, one.matches) for one in clips)
             score = float(np.dot(seconds, [own.score if own else 0 for own in each])) / length
-            enough = needed(voice, match.weight, thresholds)
-            return replace(match, score=round(score, 3), needed=enough)
+            # More speech lifts their own score by more than it does a stranger's.
+            whole, part = (needed(one, match.weight, thresholds) for one in (voice, clip.voice))
+            return replace(
+                match, score=round(score, 3), needed=round(match.needed + (whole - part) / 2, 3)
+            )
 
         found = recognise(voice, best_first(map(together, clip.matches)), thresholds)
         # This clip must itself be most like them, or a stranger could ride on another's turns.

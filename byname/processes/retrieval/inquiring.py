@@ -5,11 +5,12 @@ from dataclasses import replace
 from byname.memchunks import inquiries
 from byname.memchunks.accounts import Account, Accountant
 from byname.memchunks.queries import Inquiry, Query, focus_of
-from byname.memchunks.records import Aspect, StoredTurn
+from byname.memchunks.records import Aspect, Audience, StoredTurn
 from byname.memchunks.terms import topic_terms
-from byname.memchunks.times import EVER
+from byname.memchunks.times import EVER, When
 from byname.models.reader import Act
 from byname.processes.retrieval.answering import Asking
+from byname.processes.retrieval.introductions import sound_alike
 
 
 def inquire(query: Query, asking: Asking) -> Account | None:
@@ -46,11 +47,13 @@ def _matching(query: Query, speakers: set[str] | None, asking: Asking) -> list[S
         named = asked.inquiry and asked.inquiry.topic
         return [turn for turn in said if named or not asking.guards(turn)]
 
-    said, period = found(query), query.period
-    if query.act is Act.CHANGE and period and said and len({turn.episode for turn in said}) < 2:
-        before = found(
-            replace(query, period=replace(period, start=period.start - EVER, end=period.start))
-        )
+    period = query.period
+    if query.act is not Act.CHANGE or period is None:
+        return found(query)
+    # "Than on Monday" reaches to now, and "since Monday" back to how it was before.
+    said = found(replace(query, period=replace(period, end=period.end + EVER)))
+    if len({turn.episode for turn in said}) == 1:
+        before = found(replace(query, period=When(period.start - EVER, period.start)))
         said[:0] = [turn for turn in before if turn.episode == before[-1].episode]
     return said
 
@@ -66,8 +69,15 @@ def _speakers(query: Query, asking: Asking) -> tuple[set[str] | None, str | None
     with mirror.reading() as db:
         graph = mirror.graph(db, asking.scope)
     focus = focus_of(query, graph, wording.listener, wording.language)
-    found = {node.person.id for node in focus.nodes if node.person}
-    return found, wording.mention(query.whom)
+    if found := {node.person.id for node in focus.nodes if node.person}:
+        return found, wording.mention(query.whom)
+    # Only someone who has spoken here can be meant, so a name that nobody has was misheard.
+    said = " ".join(filter(None, query.whom[-1]))
+    known = (p for p in mirror.people.values() if asking.scope.sees(p.id, Audience.HOUSEHOLD))
+    alike = [person for person in known if not focus.nodes and sound_alike(said, person.name or "")]
+    if len(alike) == 1:
+        return {alike[0].id}, wording.name(alike[0].id)
+    return set(), wording.mention(query.whom)
 
 
 def _is_hearsay(name: str, inquiry: Inquiry, asking: Asking) -> bool:

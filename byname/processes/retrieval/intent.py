@@ -139,12 +139,10 @@ def _naming(text: str, people: People, index: int | None) -> tuple[int, int] | N
 
 def _inquiry(people: People) -> Inquiry | None:
     """With its tone and its sound still in the asker's words."""
-    reading, language = people.reading, people.language
-    marked = {span.label: span for span in reversed(reading.spans)}
-    mine = not language.claims.doers.isdisjoint(words(reading.sentence))
-    of_another = "topic" in marked and people.principal() is not None and not mine
-    if reading.act not in INQUIRING or not (of_another or marked.keys() & set(OF_THE_TALK)):
+    reading = people.reading
+    if reading.act not in INQUIRING or not people.inquires():
         return None
+    marked = {span.label: span for span in reversed(reading.spans)}
     named: dict[str, str] = {
         label: marked[label].text for label in ("tone", "sound", "topic") if label in marked
     }

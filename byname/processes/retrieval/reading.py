@@ -6,14 +6,24 @@ from dataclasses import dataclass, replace
 from byname.configs.language import Language, words
 from byname.memchunks.mentions import Mention, Step, step
 from byname.memchunks.terms import stems, terms, topic_terms
-from byname.models.reader import Act, Reader, Reading, Span
+from byname.models.reader import OF_THE_TALK, Act, Reader, Reading, Span
 
 PEOPLE = ("kin", "person")
 LATIN = 0x250  # the first code point that is not a Latin letter
 
 
 def read_turn(text: str, reader: Reader, language: Language) -> list[Reading]:
-    return [_read(sentence, reader, language) for sentence in language.sentences(text)]
+    """A question is cut from the clause before it, unless that says which talk it asks about."""
+    readings: list[Reading] = []
+    for sentence in language.sentences(text):
+        reading = _read(sentence, reader, language)
+        if readings and readings[-1].sentence[-1].isalnum() and sentence.endswith("?"):
+            whole = _read(f"{readings[-1].sentence}, {sentence}", reader, language)
+            if whole.act not in (Act.TELL, Act.CHAT) and People(whole, language, None).inquires():
+                private = any(one.private for one in (readings.pop(), reading, whole))
+                reading = replace(whole, private=private)
+        readings.append(reading)
+    return readings
 
 
 def is_private(text: str, readings: list[Reading], language: Language) -> bool:
@@ -143,6 +153,13 @@ class People:
         marked = {term for span in self.reading.spans for term in terms(span.text, language)}
         filler = stems(language.claims.naming | language.small_talk, language)
         return bool(topic_terms(text, language) - marked - set(filler))
+
+    def inquires(self) -> bool:
+        """Whether it speaks of who said something, how, or amid what."""
+        labels = {span.label for span in self.reading.spans}
+        mine = not self.language.claims.doers.isdisjoint(words(self.reading.sentence))
+        of_another = "topic" in labels and self.principal() is not None and not mine
+        return of_another or not labels.isdisjoint(OF_THE_TALK)
 
     def has_pronoun(self) -> bool:
         spans = (*self.reading.spans, *self._pointing(self.principal() or 0))

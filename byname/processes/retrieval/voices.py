@@ -20,6 +20,7 @@ SHORT = 1.0  # less is doubtful unless it clears the threshold by the margin, an
 SHORTEST_TO_ENROL = 1.2
 COMPARABLE = 0.8  # on each side, to tell two voices apart
 ROOMS, ROOMS_WEIGH = 4, 0.6  # simulated at enrolment, and their share of the voiceprint
+ROOMY, CLEAN = 0.76, 0.9  # clarities
 
 
 def take_voiceprint(voiceprints: Voiceprints, speech: Audio, seconds: float) -> Voiceprint | None:
@@ -30,12 +31,19 @@ def take_voiceprint(voiceprints: Voiceprints, speech: Audio, seconds: float) -> 
 
 
 def for_any_room(voiceprints: Voiceprints, voice: Voiceprint, speech: Audio) -> Voiceprint:
-    """The voiceprint of this speech, moved to where it would be across a room."""
-    chance = np.random.default_rng(0)
+    """The voiceprint of clean speech, moved to where it would be across a room.
+
+    It keeps the clarity that it had, which is how a template says where it was learned.
+    """
+    thresholds, chance = voiceprints.thresholds, np.random.default_rng(0)
+    share = ROOMS_WEIGH * (1 - _roominess(voice, thresholds))  # a second room would only blur it
+    if not (share and thresholds.space):
+        return voice
     rooms = (take_voiceprint(voiceprints, in_some_room(speech, chance), 0) for _ in range(ROOMS))
-    moved = ROOMS_WEIGH * np.mean([(one or voice).vector for one in rooms], axis=0)
-    vector = unit(moved + (1 - ROOMS_WEIGH) * np.array(voice.vector))
-    return Voiceprint(tuple(vector.tolist()), voice.seconds)
+    moved = np.mean([(one or voice).vector for one in rooms], axis=0)
+    space, vector = shipped_space(thresholds.space), np.array(voice.vector)
+    kept = space.with_clarity(unit(share * moved + (1 - share) * vector), space.clarity(vector))
+    return Voiceprint(tuple(kept.tolist()), voice.seconds)
 
 
 def normalised(vectors: ArrayLike, thresholds: VoiceThresholds) -> Vector:
@@ -80,7 +88,11 @@ def compare(
         Match(
             person,
             round(float(own @ vector), 3),
-            needed(voice, template.seconds, thresholds),
+            round(
+                needed(voice, template.seconds, thresholds)
+                + thresholds.same_room * _roominess(template, thresholds),
+                3,
+            ),
             template.seconds,
         )
         for (person, template), vector in zip(templates.items(), known, strict=True)
@@ -89,11 +101,20 @@ def compare(
 
 
 def needed(voice: Voiceprint, template_seconds: float, thresholds: VoiceThresholds) -> float:
-    clarity = shipped_space(thresholds.space).clarity(voice.vector) if thresholds.space else 1
-    return round(thresholds.needed(voice.seconds, template_seconds, clarity), 3)
+    """Against a clean template."""
+    return thresholds.needed(voice.seconds, template_seconds, _clarity(voice, thresholds))
 
 
 def recognise(
     voice: Voiceprint, matches: Sequence[Match], thresholds: VoiceThresholds
 ) -> Match | None:
     return winner(matches, thresholds.margin) if voice.seconds >= SHORTEST_TO_NAME else None
+
+
+def _clarity(voice: Voiceprint, thresholds: VoiceThresholds) -> float:
+    return shipped_space(thresholds.space).clarity(voice.vector) if thresholds.space else 1
+
+
+def _roominess(voice: Voiceprint, thresholds: VoiceThresholds) -> float:
+    """From 0, for speech close to the microphone, to 1."""
+    return float(np.interp(_clarity(voice, thresholds), (ROOMY, CLEAN), (1, 0)))

@@ -29,12 +29,14 @@ export class Call {
   #client = crypto.getRandomValues(new Uint32Array(4)).join("-");
   #options;
   #channel;
+  #camera = null;
+  #pictures;
   #unsent = [];
   #ended = false;
   #hangUp = () => {};
   #anyInterface = false;
 
-  /** Options: room, token, iceServers, microphone, greeting(), onState, onMessage and onVoice. */
+  /** Options: room, token, iceServers, microphone, sees, greeting(), onState, onMessage and onVoice. */
   constructor(options) {
     this.#options = options;
   }
@@ -62,6 +64,12 @@ export class Call {
     else this.#unsent.push(message);
   }
 
+  /** Sends this camera's track, or with null nothing. */
+  show(camera) {
+    this.#camera = camera;
+    this.#pictures?.replaceTrack(camera).catch(() => {}); // the next connection takes it up
+  }
+
   end() {
     this.#ended = true;
     this.#hangUp();
@@ -74,6 +82,7 @@ export class Call {
     channel.onmessage = ({ data }) => onMessage(JSON.parse(data));
     connection.ontrack = ({ track }) => onVoice(new MediaStream([track]));
     connection.addTransceiver(microphone ?? "audio", { direction: microphone ? "sendrecv" : "recvonly" });
+    if (this.#options.sees) this.#pictures = connection.addTransceiver(this.#camera ?? "video", { direction: "sendonly" }).sender;
     const opened = when(channel, "open").then(() => true);
     const lost = Promise.race([
       new Promise((resolve) => (this.#hangUp = resolve)),

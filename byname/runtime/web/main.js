@@ -1,6 +1,7 @@
 // Joins the page's controls to the call.
 
 import { Call, Refusal, request } from "./call.js";
+import { openCamera, showCamera, showFaces } from "./camera.js";
 import { INSECURE, isAvailable, openMicrophone } from "./microphone.js";
 import { $, show, showAlert } from "./view.js";
 
@@ -11,7 +12,7 @@ const token = sessionStorage.token ?? "";
 history.replaceState(null, "", location.pathname + location.search);
 addEventListener("hashchange", () => location.reload());
 
-let hello, call, microphone;
+let hello, call, microphone, camera;
 let state = "idle";
 let browsers = 1;
 
@@ -24,6 +25,7 @@ function showStatus(next = state) {
     reconnecting: "Reconnecting…",
     connected: `${doing} · ${$("room").value}${browsers > 1 ? ` · ${browsers} browsers` : ""}`,
   }[state];
+  $("camera").disabled = !call;
   $("mute").disabled = !microphone;
   $("mute").ariaPressed = String(microphone?.enabled === false);
 }
@@ -36,6 +38,7 @@ async function greet() {
   hello = await request("api/hello", token);
   document.querySelector(".agent").textContent = hello.agent;
   $("operator").hidden = !hello.operator;
+  $("camera").hidden = !(hello.knowsFaces && isAvailable());
   $("recording").hidden = !hello.recording;
   $("people").replaceChildren(...hello.people.map((name) => new Option(name)));
   if (!hello.knowsVoices) $("pitch").textContent = "Say your name and tell it something. Knowing voices is off, so a name lasts for this visit.";
@@ -44,6 +47,7 @@ async function greet() {
 const speakerMessage = () => ({ type: "speaker", text: $("speaker").value });
 
 function receive(news) {
+  if (news.type === "faces") return showFaces(news.faces);
   if (news.type !== "room") return show(news, hello.agent);
   browsers = news.browsers;
   showStatus();
@@ -64,6 +68,7 @@ async function connect({ listen, typed }) {
       token,
       iceServers: hello.iceServers,
       microphone,
+      sees: hello.knowsFaces,
       greeting: () => (hello.operator && $("speaker").value ? [speakerMessage()] : []),
       onState: showStatus,
       onMessage: receive,
@@ -75,9 +80,19 @@ async function connect({ listen, typed }) {
     explain(error);
   } finally {
     microphone?.stop();
+    useCamera(null);
     call = microphone = undefined;
     showStatus("idle");
   }
+}
+
+function useCamera(track) {
+  camera?.stop();
+  if (!call) track?.stop(); // they left while the browser was asking
+  camera = call ? track : null;
+  if (camera) camera.onended = () => useCamera(null);
+  call?.show(camera);
+  showCamera(camera);
 }
 
 function sendTyped() {
@@ -99,6 +114,7 @@ $("mute").onclick = () => {
   microphone.enabled = !microphone.enabled;
   showStatus();
 };
+$("camera").onclick = () => (camera ? useCamera(null) : openCamera().then(useCamera, (error) => showAlert(error.message)));
 $("leave").onclick = () => (call ? call.end() : showStatus("idle"));
 $("speaker").onchange = () => {
   $("level1").textContent = $("level2").textContent = "";

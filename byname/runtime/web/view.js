@@ -1,7 +1,7 @@
 // Shows the agent's news. People's words only ever go into textContent.
 
 const MOST_CAPTIONS = 300;
-const BASES = { operator: "named by the operator", device: "same browser", doubtful: "not sure" };
+const BASES = { operator: "named by the operator", face: "by face", device: "same browser", doubtful: "not sure" };
 
 export const $ = (id) => document.getElementById(id);
 
@@ -29,9 +29,9 @@ function caption(kind, id, { name, text, note = "", faint = false }) {
   if (following) list.scrollTop = list.scrollHeight;
 }
 
-function howKnown({ role, basis, score }) {
+function describe({ role, basis, score, tone, sounds }) {
   const how = basis === "voice" ? `voice ${score.toFixed(2)}` : BASES[basis];
-  return [role !== "stranger" && role, how].filter(Boolean).join(" · ");
+  return [role !== "stranger" && role, how, tone !== "neutral" && tone, ...sounds].filter(Boolean).join(" · ");
 }
 
 function showLatency({ total, stages }) {
@@ -59,7 +59,7 @@ export function show(news, agent) {
     case "caption":
       return caption("turn", id, { name: news.speaker ?? "…", text, faint: true });
     case "turn":
-      return caption("turn", id, { name, text, note: howKnown(news) });
+      return caption("turn", id, { name, text, note: describe(news) });
     case "overheard":
       return caption("turn", id, { name, text: text ?? "Said something that is theirs alone", note: "another browser", faint: !text });
     case "saying":
