@@ -8,7 +8,9 @@ import sys
 import time
 from contextlib import asynccontextmanager, contextmanager, suppress
 from fractions import Fraction
+from itertools import cycle
 
+import av
 import httpx2
 import numpy as np
 from aiortc import MediaStreamTrack, RTCSessionDescription
@@ -22,6 +24,7 @@ from byname.runtime.clock import RealClock
 from byname.runtime.server import ice
 
 FRAME = int(BEAT * RATE)
+FPS = 10  # the most that the page asks of a camera
 
 
 @contextmanager
@@ -62,6 +65,28 @@ class Microphone(MediaStreamTrack):
         frame.pts, frame.time_base = self._sent, Fraction(1, RATE)
         self._sent += FRAME
         return frame
+
+
+class Webcam(MediaStreamTrack):
+    """Loops frames that were encoded beforehand, as a browser's own machine would have."""
+
+    kind = "video"
+
+    def __init__(self, frames):
+        super().__init__()
+        codec = av.CodecContext.create("libvpx", "w")
+        codec.width, codec.height, codec.pix_fmt = frames[0].width, frames[0].height, "yuv420p"
+        codec.bit_rate, codec.time_base = 600_000, Fraction(1, FPS)
+        for number, frame in enumerate(frames):
+            frame.pts, frame.time_base, frame.pict_type = number, codec.time_base, 0
+        self._packets = cycle([bytes(p) for frame in [*frames, None] for p in codec.encode(frame)])
+        self._sent = 0
+
+    async def recv(self):
+        await asyncio.sleep(1 / FPS)
+        packet, self._sent = av.Packet(next(self._packets)), self._sent + 1
+        packet.pts, packet.time_base = self._sent, Fraction(1, FPS)
+        return packet
 
 
 class Caller:

@@ -1,6 +1,6 @@
 """From the end of speech to the first audible sample of the answer: Byname beside both peers.
 
-python -m benchmarks.latency [--only byname backlog webrtc pipecat livekit]
+python -m benchmarks.latency [--only byname camera backlog webrtc webrtc-camera pipecat livekit]
 """
 
 import argparse
@@ -11,22 +11,36 @@ import tempfile
 import time
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import peers
-from benchmarks.caller import calling, serving
-from benchmarks.material import AUDIBLE, STORIES, WORK, load, say, silence, write_lines, write_wav
+from benchmarks.caller import FPS, Webcam, calling, serving
+from benchmarks.material import (
+    AUDIBLE,
+    STORIES,
+    WORK,
+    index,
+    load,
+    say,
+    silence,
+    write_lines,
+    write_wav,
+)
 from byname.configs.settings import load_settings
+from byname.memchunks.formats.media import as_image, read_frames
 from byname.memory import Memory
 from byname.models.arrays import RATE
 from byname.models.loading import Loader
 from byname.processes import messages as m
-from byname.processes.retrieval.voices import take_voiceprint
+from byname.processes.retrieval.voices import for_any_room, take_voiceprint
 from byname.runtime.agent import open_agent
 from byname.runtime.audio import OUTPUT_RATE
 from byname.runtime.clock import RealClock
+from byname.runtime.samples import faceprint_of
 from byname.runtime.session import Session
 from byname.runtime.stage import SOURCE, Stage
 
@@ -49,7 +63,7 @@ NOTES = [  # what the peers' prompt holds
 
 
 def main():
-    systems = ["byname", "backlog", "webrtc", *peers.PEERS]
+    systems = ["byname", "camera", "backlog", "webrtc", "webrtc-camera", *peers.PEERS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=systems, default=systems)
     parser.add_argument("--facts", type=int, default=1000, help="others' facts in the memory")
@@ -69,7 +83,8 @@ def main():
                 results[system] = peers.measure(system, pythons[system], settings, clips[0].parent)
             else:
                 queued = queue_backlog(settings, scratch) if system == "backlog" else 0
-                run = over_webrtc(clips) if system == "webrtc" else in_process(settings, clips)
+                frames = film(settings) if system.endswith("camera") else []
+                run = (over_webrtc if "webrtc" in system else in_process)(settings, clips, frames)
                 results[system] = asyncio.run(run)[1:]
                 if queued:
                     print(f"Of {queued} queued episodes, {waiting(settings)} were left at the end.")
@@ -93,7 +108,7 @@ def fill_memory(settings, folder, others):
         for name, voice in (("Anna", "john"), ("Ben", "cori"), ("Cy", "lj")):
             speech = say(voice, f"Good morning, my name is {name}, and this is what I sound like.")
             voiceprint = take_voiceprint(voiceprints, speech, len(speech) / RATE)
-            memory.enrol(name, voiceprints.name, [voiceprint])
+            memory.enrol(name, voiceprints.name, [for_any_room(voiceprints, voiceprint, speech)])
         own = (*(topic["tell"].format(topic["values"][0]) for topic in TOPICS), *NOTES)
         said = [*(("Anna", text) for text in own), *others_facts(others)]
         memory.import_files(transcript(folder.parent, said, timedelta(hours=1)))
@@ -128,7 +143,15 @@ def waiting(settings):
         return sum(job.kind == "digest" for job in memory.jobs())
 
 
-async def in_process(settings, clips):
+def film(settings):
+    """A talking face, at the size that the page asks for. It is enrolled as the speaker's."""
+    path, faces = index("video_grid")[0]["path"], Loader(settings).faces()
+    with Memory(config=settings) as memory:
+        memory.enrol("Anna", faces.name, [faceprint_of(path, faces)])
+    return [frame.reformat(640, 480) for _, frame in read_frames(path)][::3]
+
+
+async def in_process(settings, clips, frames):
     """As the peers are timed: no transport, and the clock read when a frame is handed over."""
     sounds, news, totals = [], [], []
 
@@ -137,11 +160,12 @@ async def in_process(settings, clips):
             sounds.append(clock.now() + loud[0] / OUTPUT_RATE)
 
     async with (
-        open_agent(settings, warm=True) as agent,
+        open_agent(settings, sees=True, warm=True) as agent,
         Session(agent, clock := RealClock(), news.append) as session,
     ):
         stage = Stage(session, speaker)
         session.join(SOURCE)
+        stage.show((n / FPS, partial(as_image, frame)) for n, frame in enumerate(cycle(frames)))
         for clip in map(load, clips):
             await stage.speak([silence(BETWEEN)])
             sounds.clear()
@@ -159,12 +183,14 @@ async def in_process(settings, clips):
     return totals
 
 
-async def over_webrtc(clips):
+async def over_webrtc(_, clips, frames):
     """Through `byname serve`, with Opus both ways and the client on the same two cores."""
     began, totals = time.monotonic(), []
     with serving() as (server, url, _):
         print(f"`byname serve` was ready in {time.monotonic() - began:.1f} s.")
-        async with calling(url) as caller:
+        async with calling(url, tracks=[Webcam(frames)] if frames else []) as caller:
+            if frames:
+                await caller.until("reply")  # the greeting
             for clip in map(load, clips):
                 await asyncio.sleep(BETWEEN)
                 caller.sounds.clear()
@@ -181,12 +207,12 @@ def peak_megabytes(pid):
 
 
 def report(results):
-    print(f"\n{'p50 / p90':<10}", *(f"{group:>14}" for group in GROUPS))
+    print(f"\n{'p50 / p90':<14}", *(f"{group:>14}" for group in GROUPS))
     for system, totals in results.items():
         cells = (
             "{:.0f} / {:.0f}".format(*np.percentile(totals[g], [50, 90])) for g in GROUPS.values()
         )
-        print(f"{system:<10}", *(f"{cell:>14}" for cell in cells))
+        print(f"{system:<14}", *(f"{cell:>14}" for cell in cells))
     if "byname" in results and (rivals := results.keys() & peers.PEERS.keys()):
         for name, clips in {"questions": GROUPS["questions"], "all clips": slice(None)}.items():
             ratio = np.median(results["byname"][clips]) / min(

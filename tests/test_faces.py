@@ -214,3 +214,66 @@ async def test_a_session_with_a_camera_is_recorded_and_reproduced(home, tmp_path
     recording = Recording(tmp_path / "talk.byname")
     assert list(reproduce(recording)) == home.news
     assert next(one for one in recording if isinstance(one, Picture)).image().shape == (112, 112, 3)
+
+
+async def test_a_doubtful_face_gets_no_greeting_no_reminder_and_no_secret(home):
+    home.enrol_faces("Ann")
+    tell(home.memory, "Ann", "private|I am allergic to [peanuts](allergy).")
+    home.memory.remind("Ann", "feed the cat")
+    await appear(home, resembling("Ann's face", 0.42), speaking=0)
+    assert home.replies == []
+    assert "peanuts" not in await home.say("sister", "What am I allergic to?")
+
+
+async def test_a_photo_at_another_browser_is_not_taken_for_who_is_there(home):
+    home.enrol("Ann")
+    home.enrol_faces("Ann")
+    home.session.join("other")
+    home.session.see("other", lambda: home.agent.models.faces.detector.frame("Ann"))
+    await home.session.settled()
+    await home.say("Ann", "private|My code is one two.", 1.2)
+    assert [news.text for news in home.all(m.Overheard)] == [None]
+
+
+async def test_a_face_that_has_sat_silent_for_a_voice_or_has_its_own_is_never_learned_as_that(home):
+    home.enrol("Bo")
+    for first, speaking in (("Bo", None), ("Cy", 0)):
+        await home.start()
+        await appear(home, "Cy", speaking=speaking)
+        await home.say(first, "It is a fine day today.")
+        home.show("Cy", speaking=0)
+        await home.say("Bo", "It is in the shed for now.")
+    assert ("Bo", "face") not in known(home)
+
+
+async def test_a_glimpse_of_moving_lips_does_not_own_a_long_turn(home):
+    home.enrol_faces("Ann")
+    await appear(home, "Ann")
+    home.show("Ann", speaking=0, seconds=0.9)
+    await home.say("Bo", "I have a red bike at home.", 2.8)
+    assert (home.turns[0][0], known(home)) == (None, {("Ann", "face"): 1})
+
+
+async def test_a_voice_that_a_face_took_wrongly_goes_when_its_turn_is_reassigned(home):
+    home.enrol_faces("Ann")
+    await appear(home, "Ann", speaking=0)
+    await home.say("Bo", "I have a red bike at home.")
+    assert ("Ann", "voice") in known(home)
+    home.memory.reassign(home.all(m.TurnEnded)[0].turn, to="Bo")
+    assert known(home) == {("Ann", "face"): 1}
+
+
+async def test_what_she_said_before_her_face_named_her_is_hers(home):
+    home.enrol_faces("Ann")
+    await home.say("Ann", "My bike is dark green.")
+    await appear(home, "Ann", speaking=0)
+    await home.say("Ann", "It is a fine day today.")
+    assert "green" in home.memory.recall("bike", asker="Ann").hits[0].text
+
+
+async def test_a_frame_that_arrives_after_its_browser_has_left_is_ignored(home):
+    home.session.join("other")
+    home.session.leave("other")
+    home.session.see("other", lambda: home.agent.models.faces.detector.frame("Cy"))
+    await home.say("Ann", "It is a fine day today.")
+    assert (home.all(m.InView), len(home.replies)) == ([], 1)

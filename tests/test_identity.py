@@ -302,3 +302,12 @@ def test_a_full_template_follows_its_voice_by_a_print_a_day_and_stays_bounded(me
     (template,) = memory.store.templates(Voiceprint, "scripted").values()
     assert np.dot(template.vector, direction("grown")) > 0.8
     assert template.seconds <= 10 * (prints.FIRST + prints.NEWEST + 1)
+
+
+async def test_a_reply_heeds_whoever_took_over_from_its_turn(home):
+    home.enrol("Ann")
+    await home.say("Ann", "private|I am allergic to [peanuts](allergy).")
+    home.dialog.prompts.clear()
+    await home.utter("Ann", "Is it going to rain today?")
+    await home.say("Cy", "I hope that it is not.")
+    assert (len(home.replies), "peanuts" in str(home.dialog.prompts)) == (3, False)

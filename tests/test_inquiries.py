@@ -9,7 +9,7 @@ from byname.models.sounds import LABELS
 from byname.models.tone import Tone
 from byname.processes import messages as m
 from byname.runtime.news import describe
-from tests.home import holding, scripted_memory
+from tests.home import configured, holding, scripted_memory
 from tests.scripted import marked
 
 DOG = ("dog barking",)
@@ -187,3 +187,8 @@ def test_every_tone_and_every_sound_can_be_said_and_asked_for():
     language = load_language("en")
     assert (list(language.tones), list(language.sounds)) == (list(Tone), list(LABELS))
     assert len(LABELS) >= 40
+
+
+async def test_with_tone_off_what_was_stored_of_it_is_not_used_either(week):
+    await week.start(settings=configured(tone=False))
+    assert "set not to" in await level2(week, "count|How often did I sound [angry](tone)?")

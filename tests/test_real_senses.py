@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks import voxmem
 from benchmarks.material import (
     DATA,
     halting,
@@ -256,3 +257,23 @@ def test_a_model_from_outside_the_hub_is_kept_only_if_it_is_the_right_file(tmp_p
         finally:
             server.shutdown()
     assert fetch.published_files(right, offline=True)["weights.bin"].read_bytes() == b"weights"
+
+
+def test_the_voxmem_adapter_answers_from_the_sessions_or_declines(voiceprints, tmp_path):
+    def session(stamp, *texts):
+        for number, text in enumerate(texts):
+            clip = write_wav(tmp_path / f"{stamp[:10]}-{number}.wav", say("cori", text))
+            stamped = [{"type": "text", "text": f"Session timestamp: {stamp}"}] * (number == 0)
+            yield {"role": "user", "content": [*stamped, {"type": "audio", "audio": str(clip)}]}
+            yield {"role": "assistant", "content": "Your bike is purple."}
+
+    told = "I went to the market this morning and bought some apples and some cheese for the week."
+    history = [
+        {"role": "system", "content": "Be brief."},
+        *session("2025-05-25 09:05", told, told, "My bike is green."),
+    ]
+    replies = [
+        voxmem.run([*history, next(session("2025-12-15 00:49", question))])["response_text"]
+        for question in ("What colour is my bike?", "What did I say while the dog was barking?")
+    ]
+    assert ("green" in replies[0], replies[1]) == (True, "insufficient evidence")

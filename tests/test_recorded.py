@@ -1,19 +1,28 @@
 """Importing recordings, with scripted models."""
 
+import io
 import json
+import os
+import sys
+from dataclasses import replace
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
+import av
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.material import silence, write_wav
+from byname.configs.settings import load_settings
 from byname.errors import BynameError
+from byname.memchunks.formats.media import read_audio
 from byname.memchunks.records import Voiceprint
 from byname.models.arrays import RATE
 from byname.processes.management import listening
 from byname.processes.retrieval.diarization import LONGEST, PER_SECOND, segments
+from byname.runtime.audio import to_frame
 from tests.home import configured, rows, scripted_memory
 from tests.scripted import direction, scripted_models
 
@@ -206,3 +215,73 @@ def test_a_turn_fits_the_recogniser_and_one_voices_turns_never_overlap(runs):
     for voice in (0, 1):
         edges = [edge for one in found if one.voice == voice for edge in (one.start, one.end)]
         assert edges == sorted(edges)
+
+
+def test_pyannotes_pipeline_is_given_the_sound_with_its_telemetry_off(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    calls = []
+
+    def pipeline(sound):
+        calls.append((tuple(sound["waveform"].shape), os.environ["PYANNOTE_METRICS_ENABLED"]))
+        tracks = [
+            (SimpleNamespace(start=0, end=1.5), "", "A"),
+            (SimpleNamespace(start=2, end=3.5), "", "B"),
+        ]
+        found = SimpleNamespace(labels=lambda: ["A", "B"], itertracks=lambda yield_label: tracks)
+        return SimpleNamespace(speaker_diarization=found)
+
+    package = SimpleNamespace(Pipeline=SimpleNamespace(from_pretrained=lambda _: pipeline))
+    monkeypatch.setitem(sys.modules, "pyannote.audio", package)
+    monkeypatch.setenv("PYANNOTE_METRICS_ENABLED", "1")
+    (tmp_path / "my.toml").write_text("models.diarizer = 'pyannote'")
+    with scripted_memory(tmp_path / "home", load_settings(str(tmp_path / "my.toml"))) as memory:
+        tape = Tape(memory, tmp_path)
+        tape.enrol("Ann", "Bo")
+        memory.import_files(
+            tape.record(("Ann", "My bike is dark green."), ("Bo", "My bike is bright red."))
+        )
+        assert [name for name, _, _ in tape.turns] == ["Ann", "Bo"]
+    assert calls == [((1, 4 * RATE), "0")]
+
+
+def test_a_lone_voice_is_the_named_persons_only_once_nobody_else_has_come(tape):
+    doctor, ann = ("Doc", "I have been a doctor for years."), ("Ann", "My knee is very sore.")
+    tape.memory.import_files(
+        tape.record(doctor, 200, ann, ("Doc", "Let me have a look.")), wearer="Ann"
+    )
+    assert tape.turns[0] == (None, doctor[1], "unknown")
+    alone = tape.record(
+        ("Bo", "My bike is bright red."), 200, ("Bo", "My hat is very old."), name="b.wav"
+    )
+    assert tape.memory.import_files(alone).waiting == 2
+    assert tape.memory.import_files(alone, person="Bo").waiting == 0
+    assert len(tape.memory.profile("Bo").facts) == 2
+
+
+def test_a_like_name_does_not_take_over_someone_who_is_there(tape):
+    tape.enrol("Ann")
+    path = tape.record(("Ann", "My bike is dark green."), ("Cy", "Hello there, my name is Anne."))
+    tape.memory.import_files(path, wearer="Ann")
+    assert [name for name, _, _ in tape.turns] == ["Ann", "Anne"]
+
+
+def test_with_no_voiceprints_only_a_lone_voice_can_be_named(tape):
+    tape.memory.store.hearing = replace(tape.memory.store.hearing, voiceprints=None)
+    ann, bo = ("Ann", "My bike is dark green."), ("Bo", "My bike is bright red.")
+    assert tape.memory.import_files(tape.record(ann, bo), wearer="Ann").waiting == 2
+    assert tape.memory.import_files(tape.record(ann, name="b.wav"), wearer="Ann").waiting == 0
+
+
+def test_damage_in_the_middle_of_a_file_costs_only_that_part(tmp_path):
+    def encoded(rate):
+        with av.open(buffer := io.BytesIO(), "w", "mp3") as media:
+            stream = media.add_stream("libmp3lame", rate, layout="mono")
+            tone = np.sin(np.arange(5 * rate, dtype=np.float32) / 9) / 2
+            media.mux([*stream.encode(to_frame(tone, rate)), *stream.encode(None)])
+        return buffer.getvalue()
+
+    first = encoded(16_000)
+    (path := tmp_path / "joined.mp3").write_bytes(
+        first[:6000] + b"\xff" * 600 + first[6600:] + encoded(44_100)
+    )
+    assert sum(map(len, read_audio(path))) / RATE == pytest.approx(10, abs=0.6)

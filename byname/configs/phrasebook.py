@@ -218,6 +218,7 @@ class Observed(Section):
     no_sounds: str
     too_little: str
     unlisted: str
+    tone_off: str
 
 
 class Phrasebook(Section):

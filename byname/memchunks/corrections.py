@@ -59,7 +59,12 @@ def reassign(db: sa.Connection, which: Sequence[StoredTurn], to: str, language: 
     for turn, sense in product((turn for turn in which if turn.speaker_id != to), SENSES.values()):
         theirs = (prints.c.person_id == turn.speaker_id) & (prints.c.sense == sense)
         learned = theirs & (sa.func.abs(prints.c.at - turn.at.timestamp()) < 1e-3)
-        if sense == "face" or db.scalar(sa.select(sa.exists().where(theirs, ~learned))):
+        # Their only voiceprint stays, unless it is theirs on a face's word alone.
+        if (
+            sense == "face"
+            or turn.basis is Basis.FACE
+            or db.scalar(sa.select(sa.exists().where(theirs, ~learned)))
+        ):
             db.execute(sa.delete(prints).where(learned))
     turns.change(db, which, origin=None, doubt=None)
     _move(db, which, to, language)

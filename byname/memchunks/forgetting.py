@@ -99,7 +99,8 @@ class Forgetting:
         """A recording goes whole, since its sound cannot be unsaid."""
         language = self._language
         ids = {turn.id for turn in erasure.turns} | {one.id for one in erasure.reminders}
-        ids |= {erasure.person.id} if erasure.person else set()
+        with self._database.read() as db:
+            ids |= set(people.with_merged(db, erasure.person.id) if erasure.person else ())
         said = (topic_terms(s, language) for t in erasure.turns for s in language.sentences(t.text))
         sayings = {one for one in said if len(one) > 1 and one & erasure.lost_terms}
         sayings |= {erasure.topic} if erasure.topic else set()

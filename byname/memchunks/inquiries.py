@@ -5,9 +5,7 @@ Such a question names some of these and asks for another. The named ones pick ou
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
 
-import numpy as np
 import sqlalchemy as sa
 
 from byname.configs.language import Language
@@ -20,7 +18,6 @@ from byname.memchunks.records import Aspect, StoredTurn, Substance
 from byname.memchunks.search import Search
 from byname.memchunks.terms import terms, topic_terms
 from byname.memchunks.times import When
-from byname.models.arrays import Vector
 
 MOST_TURNS = 5000  # the latest that match, which is all that one answer reads
 SAME_TOPIC = 0.45  # the cosine from which a turn that lacks a topic's words is still about it
@@ -42,7 +39,7 @@ def label_for(
     )
     if best := max(listed, key=lambda one: one[0], default=None):
         return best[1]
-    cosines = _embedded(tuple(own[0] for own in table.values()), search) @ search.embed(said)
+    cosines = search.names(tuple(own[0] for own in table.values())) @ search.embed(said)
     return list(table)[cosines.argmax()] if cosines.max() >= SAME_NAME else None
 
 
@@ -99,8 +96,3 @@ def _about(
     finds = search.find(Query(topic, query.at), scope, None, 10).finds
     near = (find.turn for find in finds if find.cosine >= SAME_TOPIC)
     return [turn for turn in near if turn.substance is not Substance.NONE]
-
-
-@cache
-def _embedded(names: tuple[str, ...], search: Search) -> Vector:
-    return np.stack([search.embed(name) for name in names])

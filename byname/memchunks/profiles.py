@@ -29,15 +29,17 @@ def profile(db: sa.Connection, owner: str, scope: Scope, wording: Wording, most:
     worded = ((fact, _worded(fact, beside[fact.turn], wording)) for fact in ranked)
     lines = {text: resting_on(text, [fact]) for fact, text in worded if text}
     patterns = insights.patterns(db, scope, [owner])[:MOST_PATTERNS]
-    known = [*lines.values(), *map(wording.pattern, patterns)]
-    # It is as private as health, and comes early enough to be sure of its place.
-    if scope.sees(owner, Audience.PRIVATE) and (spell := lasting_tone(db, owner, wording.now)):
-        language, sources = wording.language, tuple(turn.id for turn in spell.turns[-3:])
-        text = language.observed.lasting.format(
-            tone=language.tones[spell.value][0], days=spell.length
-        )
-        known.insert(min(2, len(known)), Line(text, Audience.PRIVATE, sources))
-    return known
+    return [*lines.values(), *map(wording.pattern, patterns)]
+
+
+def tone_note(db: sa.Connection, owner: str, scope: Scope, wording: Wording) -> list[Line]:
+    """A tone that has lasted. It is as private as health."""
+    spell = scope.sees(owner, Audience.PRIVATE) and lasting_tone(db, owner, wording.now)
+    if not spell:
+        return []
+    tone, sources = wording.language.tones[spell.value][0], (turn.id for turn in spell.turns[-3:])
+    text = wording.language.observed.lasting.format(tone=tone, days=spell.length)
+    return [Line(text, Audience.PRIVATE, tuple(sources))]
 
 
 def _worded(fact: Fact, beside: list[Fact], wording: Wording) -> str | None:

@@ -54,10 +54,17 @@ class Search:
         self._mirror = mirror
         self._embedder = embedder
         self._language = language
+        self._names: dict[tuple[str, ...], Vector] = {}
         self._asks_when = re.compile(rf"(?i)\b{any_of(language.search.asks_when)}")
 
     def embed(self, text: str) -> Vector:
         return np.asarray(self._embedder.embed([text])[0])
+
+    def names(self, names: tuple[str, ...]) -> Vector:
+        """Of a fixed list, which is embedded once."""
+        if names not in self._names:
+            self._names[names] = self._embedder.embed(names)
+        return self._names[names]
 
     def find(self, query: Query, scope: Scope, asker: str | None, most: int) -> Found:
         mirror, language = self._mirror, self._language

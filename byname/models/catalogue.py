@@ -130,7 +130,7 @@ CATALOGUE: Mapping[str, Mapping[str, Entry]] = {
 
 # Chosen on the twelfth of its examples that `byname train reader` holds back, and on 400 more
 # utterances. The network is overconfident, so a fair doubt is a tiny probability.
-READER_THRESHOLDS = ReaderThresholds(private=0.0015, telling=0.2, order=0.8)
+READER_THRESHOLDS = ReaderThresholds(private=0.0025, telling=0.2, order=0.8)
 
 # Fitted by cross-validation on every other speaker of speechocean762 and LibriSpeech in the test
 # data: clean, in other rooms than they enrolled in, and in the same one. In each, about one

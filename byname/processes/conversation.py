@@ -22,7 +22,7 @@ from byname.processes.interaction.history import Entry, History
 from byname.processes.interaction.prompt import build_prompt
 from byname.processes.retrieval.naming import Naming
 from byname.processes.retrieval.presence import Presence
-from byname.processes.retrieval.view import NOBODY, View
+from byname.processes.retrieval.view import NOBODY
 
 Actions = Iterator[m.Action]
 
@@ -52,7 +52,6 @@ class Conversation:
         self._sayings = load_language(rules.language).sayings
         self._floor = Floor(setup.id, rules)
         self._presence = Presence(setup)
-        self._face_thresholds = setup.face_thresholds
         self._greetings = Greetings()
         self._history = History(rules.budgets.history, rules.timing.dialog_gap)
         self._drafts: dict[str, _Draft] = {}
@@ -151,6 +150,8 @@ class Conversation:
         alone = view.alone(exchange.began, exchange.spoke + LAG) if view else NOBODY
         naming = self._presence.identify(source, exchange.id, text, exchange.heard, now, alone)
         company = self._presence.company(naming, source, now)
+        if exchange.followed:  # by a voice that has yet to be named
+            company = replace(company, others=(*company.others, Person(f"after {exchange.id}")))
         self._drafts[exchange.id] = _Draft(exchange, naming, company)
         yield m.Caption(exchange.id, source, naming.speaker.person.name, text)
         # Work ahead only when sure whose prompt it is. More speech would soon tell.
@@ -205,15 +206,14 @@ class Conversation:
         return form.format(kept=kept, name=naming.speaker.person.name)
 
     def _seen(self, seen: m.Seen, now: float) -> Actions:
-        assert self._face_thresholds is not None
         source = seen.source
-        view = self._presence.views.setdefault(source, View(source, self._face_thresholds))
+        if (view := self._presence.view(source)) is None:
+            return
         view.see(seen.faces, now, speech=self._floor.is_speaking(source))
         known = view.recognised(now)
-        names = {track: person.name for track, person in known.items()}
-        yield m.InView(source, tuple((names.get(one.track), one.box) for one in seen.faces))
-        yield from map(m.NoteFace, self._greetings.seen(known.values(), now))
-        if self._floor.deadline is None and (come := self._greetings.take(known.values())):
+        yield m.InView(source, tuple((view.name(one.track), one.box) for one in seen.faces))
+        yield from map(m.NoteFace, self._greetings.seen(known, now))
+        if self._floor.deadline is None and (come := self._greetings.take(known)):
             exchange = self._floor.announce(source, now)
             self._announcing[exchange.id] = None
             named = ", ".join(str(person.name) for person in come if not is_unnamed(person))
@@ -266,7 +266,9 @@ class Conversation:
         turn = Turn(exchange.id, speaker, exchange.text, self._wall_time(exchange.began))
         order, said = draft.chunks.order if draft.chunks else None, exchange.utterance
         spoken = (said.source, said.onset, said.end) if said else None
-        yield m.Remember(turn, draft.naming.learn, order, draft.naming.face, spoken)
+        yield m.Remember(
+            turn, draft.naming.learn, order, draft.naming.face, spoken, draft.naming.was
+        )
         if draft.chunks:
             yield m.ChunkChanged(exchange.source, 1, draft.chunks.level1.text)
             yield m.ChunkChanged(exchange.source, 2, draft.chunks.level2.text)

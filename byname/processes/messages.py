@@ -293,6 +293,7 @@ class Remember:
     order: Order | None = None
     face: Faceprint | None = None  # to learn from
     spoken: tuple[str, int, int] | None = None  # at which source, from where and to where
+    was: Person | None = None  # the stranger whom the speaker had been taken for
 
 
 @dataclass(frozen=True)

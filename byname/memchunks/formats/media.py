@@ -1,10 +1,13 @@
 """Audio, video and photos, in whatever format FFmpeg reads, a little at a time."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -12,6 +15,8 @@ from av.container import InputContainer
 
 from byname.errors import BynameError, first_line
 from byname.models.arrays import RATE, SILENCE, Audio, Image
+
+log = logging.getLogger(__name__)
 
 WIDEST = 1280  # pixels; a larger picture is shrunk to this
 MOST_PIXELS = 120_000_000
@@ -39,9 +44,11 @@ class Resampler:
 
 
 def resampled(frames: Iterable[av.AudioFrame], rate: int) -> Iterator[Audio]:
-    resampler = Resampler(rate)
-    yield from map(resampler.feed, frames)
-    yield resampler.feed(None)
+    """Files that have been joined can change their rate midway."""
+    for _, alike in groupby(frames, lambda one: (one.rate, one.layout.name, one.format.name)):
+        resampler = Resampler(rate)
+        yield from map(resampler.feed, alike)
+        yield resampler.feed(None)
 
 
 def probe(path: Path) -> MediaFile:
@@ -59,7 +66,7 @@ def read_audio(path: Path) -> Iterator[Audio]:
     with _opened(path) as media:
         if not media.streams.audio:
             raise BynameError(f"{path} has no sound in it.")
-        yield from resampled(media.decode(audio=0), RATE)
+        yield from resampled(_decoded(media, media.streams.audio[0], path), RATE)
 
 
 def read_frames(path: Path) -> Iterator[tuple[float, av.VideoFrame]]:
@@ -69,7 +76,9 @@ def read_frames(path: Path) -> Iterator[tuple[float, av.VideoFrame]]:
             stream.codec_context.options = {"max_pixels": str(MOST_PIXELS)}
             first = next(iter(media.streams.audio), stream)
             zero = float((first.start_time or 0) * (first.time_base or 0))
-            yield from (((frame.time or 0) - zero, frame) for frame in media.decode(stream))
+            yield from (
+                ((frame.time or 0) - zero, frame) for frame in _decoded(media, stream, path)
+            )
 
 
 def as_image(frame: av.VideoFrame) -> Image:
@@ -78,6 +87,25 @@ def as_image(frame: av.VideoFrame) -> Image:
     width, height = (max(round(side / shrink), 1) for side in (frame.width, frame.height))
     pixels = frame.to_ndarray(width=width, height=height, format="bgr24", interpolation="AREA")
     return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)), np.uint8)
+
+
+def _decoded(media: InputContainer, stream: Any, path: Path) -> Iterator[Any]:
+    """Damage costs only the packets that have it, unless there is nothing else."""
+    damage, decoded = list[av.FFmpegError](), 0
+    try:
+        for packet in media.demux(stream):
+            try:
+                frames = packet.decode()
+            except av.InvalidDataError as error:
+                damage, frames = [error], []
+            decoded += len(frames)
+            yield from frames
+    except (av.InvalidDataError, av.EOFError) as error:
+        damage = [error]
+    if damage and not decoded:
+        raise damage[0]
+    if damage:
+        log.warning("%s is damaged in places, which were skipped.", path)
 
 
 def _pictures(media: InputContainer) -> av.VideoStream | None:

@@ -42,6 +42,7 @@ class Exchange:
     deadline: float = 0
     entered: dict[Phase, float] = field(default_factory=dict)
     sealed: bool = False  # no more speech can join
+    followed: bool = False  # another voice took over from it
     listening: bool = False
     over: Playback | None = None  # the reply that was in the air when the person began
     heard: Heard | None = None

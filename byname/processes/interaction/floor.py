@@ -247,11 +247,12 @@ class Floor:
         assert first.utterance is not None
         until, rest = first.utterance.listened_to, first.utterance.split(at)
         second = self._begin(first.source, first.spoke - rest.seconds, first.spoke)
-        second.utterance, second.sealed = rest, first.sealed
+        second.utterance, second.sealed, second.over = rest, first.sealed, first.over
         second.enter(Phase.SPEAKING, now)
         self._exchanges.insert(self._exchanges.index(first) + 1, self._exchanges.pop())
         first.spoke -= (rest.end - first.utterance.end) / RATE
-        first.text, first.sealed, paused = "", True, first.phase is Phase.HEARING
+        first.text, first.sealed, first.followed = "", True, True
+        paused = first.phase is Phase.HEARING
         yield from self._pause(first, rest.start, now)
         if paused:
             yield from self._pause(second, until, now)

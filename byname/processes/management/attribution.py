@@ -1,141 +1,149 @@
-"""Whose the voices of a recording are: by their sound, a face, their words or the operator's."""
+"""Whose the voices of a recording are. They are met as a live session's would be."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from math import log10
 
 import numpy as np
 
-from byname.memchunks.records import Basis, Person, Role, Speaker, Voiceprint
+from byname.memchunks.prints import blend
+from byname.memchunks.records import Basis, Doubt, Person, Role, Speaker, Turn, Voiceprint
+from byname.models.acoustics import level
+from byname.models.voiceprint import LONGEST
+from byname.processes.management.casting import Casting, Part
+from byname.processes.management.learning import Taggers, learn
+from byname.processes.management.listening import Said
 from byname.processes.messages import Heard, Setup
-from byname.processes.retrieval.introductions import sound_alike
 from byname.processes.retrieval.matches import Match, match_of
 from byname.processes.retrieval.naming import Naming
 from byname.processes.retrieval.presence import Presence
 from byname.processes.retrieval.view import NOBODY, Alone
-from byname.processes.retrieval.voices import SHORTEST_TO_ENROL
+from byname.processes.retrieval.voices import SHORTEST_TO_ENROL, compare, for_any_room, recognise
+from byname.processes.store import Store
 
 SOURCE = "recording"
-NEARER = 3  # decibels by which the microphone's wearer is louder than anyone else
-MAINLY = 2  # times as much as any other unknown voice that the partner speaks
 
 
 @dataclass(frozen=True)
 class Voice:
-    """One voice in one stretch of the recording."""
+    """One voice's turns in one stretch."""
 
-    id: str
-    print: Voiceprint | None
-    matches: tuple[Match, ...]
-    text: str  # all that it surely said
-    seconds: float
-    decibels: float
-    alone: Alone = NOBODY
+    id: str  # which it goes by, if it is nobody's
+    said: list[Said]
+
+    @property
+    def clear(self) -> list[Said]:
+        return [one for one in self.said if not one.doubt] or self.said
+
+    @property
+    def alone(self) -> Alone:
+        """A face speaks for it only if no other does, and that one never sits silent through it."""
+        faces = [(face, speaks) for face, speaks in (one.alone for one in self.clear) if face]
+        agreed = len({face.person or face.track for face, _ in faces}) == 1
+        return (faces[-1][0], all(speaks for _, speaks in faces)) if agreed else NOBODY
 
 
-@dataclass
 class Attribution:
-    setup: Setup
-    wearer: Person | None
-    partner: Person | None
-    _heard: dict[str, list[Voice]] = field(default_factory=dict)  # by person
-    _named: dict[str, Person] = field(default_factory=dict)  # by the stranger whom they were
+    def __init__(
+        self,
+        store: Store,
+        setup: Setup,
+        taggers: Taggers,
+        wearer: Person | None,
+        partner: Person | None,
+    ) -> None:
+        self._store, self._setup, self._taggers = store, setup, taggers
+        self._model = store.hearing.voiceprints
+        self._margin = setup.thresholds.margin if setup.thresholds else 0
+        self._presence, self._casting = Presence(setup), Casting(wearer, partner, 2 * self._margin)
+        self._presence.join(SOURCE)
+        self._first: tuple[Voice, Naming] | None = None
 
-    def __post_init__(self) -> None:
-        self.presence = Presence(self.setup)
-        self.presence.join(SOURCE)
-
-    def name(self, voices: Sequence[Voice], now: float) -> list[Naming]:
-        """The voices of one stretch, which the diarizer has heard to be different."""
-        found = [self._recognised(voice, now) for voice in voices]
-        for index in sorted(range(len(voices)), key=lambda n: _score(found[n])):
-            person, voice = found[index].speaker.person, voices[index]
-            shared = sum(other.speaker.person.id == person.id for other in found) > 1
-            if shared and not self._is_certain(found[index]):
-                found[index] = Naming(
-                    Speaker(Person(voice.id), Basis.NEW), voice.print, voice.matches
-                )
-        for voice, naming in zip(voices, found, strict=True):
+    def name(self, voices: Mapping[int, Voice], now: float) -> dict[int, Naming]:
+        """The voices of one stretch. Each speaker comes back as they are now stored."""
+        found = {number: self._recognised(voice, now) for number, voice in voices.items()}
+        claims, parts = Counter(naming.speaker.person.id for naming in found.values()), []
+        for number, voice in voices.items():
+            # The diarizer has heard them to differ, so it takes much to make two of them one.
+            naming, person = found[number], found[number].speaker.person
+            own = match_of(person, naming.matches)
+            if claims[person.id] > 1 and not (own and own.clears(2 * self._margin)):
+                naming = found[number] = _unknown(voice, naming.voice, naming.matches)
             if not naming.faint:
-                self.presence.note(SOURCE, naming, now)
-                self._heard.setdefault(naming.speaker.person.id, []).append(voice)
-        found = [replace(n, learn=(), face=None) if self._is_cast(n) else n for n in found]
-        self._cast()
-        return [self._on_operators_word(naming) for naming in found]
+                self._presence.note(SOURCE, naming, now)
+                parts.append(_part(voice, naming))
+                self._first = self._first or (voice, naming)
+        self._casting.hear(parts)
+        return {
+            number: self._learned(voices[number], self._as_cast(one))
+            for number, one in found.items()
+        }
+
+    def conclude(self) -> list[Naming]:
+        """Of a voice that only the end of the recording could name."""
+        if not (self._first and self._casting.conclude()):
+            return []
+        voice, naming = self._first
+        return [self._learned(voice, self._as_cast(naming))]
+
+    def doubt(self, said: Said, speaker: Speaker) -> Doubt | None:
+        if said.doubt or speaker.person.role is Role.STRANGER:
+            return said.doubt or Doubt.UNKNOWN
+        voice, model = said.print, self._model
+        own = voice and model and recognise(voice, self._matches(voice), model.thresholds)
+        another = own and own.person.id != speaker.person.id
+        return Doubt.UNSURE if another or speaker.basis is Basis.DOUBTFUL else None
 
     def _recognised(self, voice: Voice, now: float) -> Naming:
-        if voice.print is None and self.setup.thresholds:
-            return Naming(Speaker(Person(voice.id), Basis.DOUBTFUL), faint=True)
-        heard = Heard(0, voice.text, None, voice.print, voice.matches)
-        naming = self.presence.identify(SOURCE, voice.id, voice.text, heard, now, voice.alone)
+        taken = [one.print for one in voice.clear if one.print]
+        whole = blend(taken) if taken else None
+        text = " ".join(one.text for one in voice.said if not one.doubt)
+        heard = Heard(0, text, None, whole, self._matches(whole) if whole else ())
+        naming = self._presence.identify(SOURCE, voice.id, text, heard, now, voice.alone)
         # In a recording, whoever spoke last is no likelier than anyone else.
-        return (
-            replace(naming, speaker=Speaker(Person(voice.id), Basis.NEW))
-            if naming.faint
-            else naming
-        )
+        return replace(_unknown(voice), faint=True) if naming.faint else naming
 
-    def _is_certain(self, naming: Naming) -> bool:
-        own, thresholds = match_of(naming.speaker.person, naming.matches), self.setup.thresholds
-        return bool(own and thresholds and own.clears(2 * thresholds.margin))
+    def _matches(self, voice: Voiceprint) -> tuple[Match, ...]:
+        assert self._model is not None
+        known = self._store.templates(Voiceprint, self._model.name)
+        return compare(voice, known, self._model.thresholds)
 
-    def _is_cast(self, naming: Naming) -> bool:
-        """Whether a stranger's name is one that the operator gave."""
-        person = naming.speaker.person
-        for role in filter(None, (self.wearer, self.partner)):
-            if person.role is Role.STRANGER and sound_alike(person.name or "", role.name or ""):
-                self._named.setdefault(person.id, role)
-        return person.id in self._named
-
-    def _cast(self) -> None:
-        """The wearer is the loudest, and the partner the main other voice, where that is clear."""
-        loud = sorted(self._heard, key=self._loudness, reverse=True)
-        leads = len(loud) > 1 and self._loudness(loud[0]) - self._loudness(loud[1]) >= NEARER
-        alone = len(loud) == 1 and not self.partner
-        if self._is_open(self.wearer) and (leads or alone):
-            self._give(loud[0], self.wearer)
-        rest = [key for key in loud if self._is_unknown(key)]
-        if not self.wearer and len(rest) == len(loud) > 1 and leads:
-            rest = rest[1:]  # someone holds the microphone, named or not
-        if self._is_open(self.partner) and not self._is_open(self.wearer):
-            self._give(self._main(rest), self.partner)
-        elif self._is_open(self.wearer) and self.partner and not self._is_open(self.partner):
-            self._give(self._main(rest), self.wearer)
-
-    def _give(self, key: str | None, person: Person | None) -> None:
-        """Unless their own template says that it is not them."""
-        if key is None or person is None or not self._is_unknown(key):
-            return
-        thresholds = self.setup.thresholds
-        own = match_of(person, max(self._heard[key], key=lambda voice: voice.seconds).matches)
-        if own is None or thresholds is None or own.clears(-2 * thresholds.margin):
-            self._named[key] = person
-
-    def _main(self, keys: list[str]) -> str | None:
-        seconds = {key: sum(voice.seconds for voice in self._heard[key]) for key in keys}
-        best, *rest = sorted(keys, key=seconds.__getitem__, reverse=True) or [""]
-        return (
-            best if best and all(seconds[best] >= MAINLY * seconds[one] for one in rest) else None
-        )
-
-    def _is_open(self, person: Person | None) -> bool:
-        return bool(person and person.id not in self._heard and person not in self._named.values())
-
-    def _is_unknown(self, key: str) -> bool:
-        return key not in self._named and any(voice.id == key for voice in self._heard[key])
-
-    def _loudness(self, key: str) -> float:
-        voices = self._heard[key]
-        return float(np.average([v.decibels for v in voices], weights=[v.seconds for v in voices]))
-
-    def _on_operators_word(self, naming: Naming) -> Naming:
+    def _as_cast(self, naming: Naming) -> Naming:
+        """The operator's word teaches a voice that has no template, and bends none that has."""
         stranger, voice = naming.speaker.person, naming.voice
-        if (person := self._named.get(stranger.id)) is None:
+        if (person := self._casting.cast.get(stranger.id)) is None:
             return naming
-        teaches = voice and voice.seconds >= SHORTEST_TO_ENROL and self.setup.rules.enrols_from_talk
-        learn = (voice,) if voice and teaches else ()
-        return replace(naming, speaker=Speaker(person, Basis.OPERATOR), learn=learn, was=stranger)
+        new = match_of(person, naming.matches) is None and self._setup.rules.enrols_from_talk
+        learn = (voice,) if voice and new and voice.seconds >= SHORTEST_TO_ENROL else ()
+        return Naming(Speaker(person, Basis.OPERATOR), voice, learn=learn, was=stranger)
+
+    def _learned(self, voice: Voice, naming: Naming) -> Naming:
+        first = voice.clear[0]
+        taken, face = ((), None) if first.doubt else (naming.learn, naming.face)
+        if (
+            taken
+            and self._model
+            and not (naming.speaker.basis is Basis.VOICE and not naming.enrols)
+        ):
+            speech = np.concatenate([one.sounding.own.audio for one in voice.clear])[:LONGEST]
+            taken = (for_any_room(self._model, taken[0], speech),)
+        turn = Turn("", naming.speaker, "", self._setup.started + timedelta(seconds=first.start))
+        with self._store.database.write() as db:
+            person = learn(db, turn, taken, face, self._taggers)
+        if person != naming.speaker.person:
+            self._presence.stored(person)
+        return replace(naming, speaker=replace(naming.speaker, person=person))
 
 
-def _score(naming: Naming) -> float:
-    own = match_of(naming.speaker.person, naming.matches)
-    return own.score if own else 0
+def _unknown(
+    voice: Voice, whole: Voiceprint | None = None, matches: tuple[Match, ...] = ()
+) -> Naming:
+    return Naming(Speaker(Person(voice.id), Basis.NEW), whole, matches)
+
+
+def _part(voice: Voice, naming: Naming) -> Part:
+    speech = np.concatenate([one.sounding.own.speech for one in voice.clear])
+    seconds = sum(one.end - one.start for one in voice.clear)
+    return Part(naming.speaker.person, naming.matches, seconds, 20 * log10(level(speech)))

@@ -14,7 +14,7 @@ from byname.models.loading import Faces, Hearing
 from byname.processes.management.learning import AROUND, Sounding
 from byname.processes.retrieval.diarization import PER_SECOND, Diarizer, Segment, segments
 from byname.processes.retrieval.faces import EVERY, Tracker
-from byname.processes.retrieval.view import Alone, View
+from byname.processes.retrieval.view import NOBODY, Alone, View
 from byname.processes.retrieval.voices import SHORTEST_TO_NAME, likeness
 from byname.processes.store import Store
 
@@ -43,6 +43,7 @@ class Said:
     sounding: Sounding
     print: Voiceprint | None
     doubt: Doubt | None
+    alone: Alone
 
 
 def stretches(sound: Iterable[Audio]) -> Iterator[Stretch]:
@@ -62,10 +63,13 @@ def stretches(sound: Iterable[Audio]) -> Iterator[Stretch]:
         yield Stretch(done / RATE, np.concatenate(parts))
 
 
-def make_out(stretch: Stretch, hearing: Hearing, diarizer: Diarizer) -> Iterator[Said]:
+def make_out(
+    stretch: Stretch, hearing: Hearing, diarizer: Diarizer, watcher: "Watcher | None"
+) -> Iterator[Said]:
     activity, voices = diarizer.activity(stretch.audio)
     frames = stretch.audio[: len(activity) * FRAME].reshape(-1, FRAME)
     speaking, crowded = activity.sum(axis=1) > 0, activity.sum(axis=1) > 1
+    several = (activity.sum(axis=0) >= PER_SECOND).sum() > 1
     for segment in segments(activity):
         span, own = slice(segment.start, segment.end), activity[:, segment.voice]
         heard = frames[_widened(segment, LEAD, speaking)].ravel()
@@ -79,14 +83,19 @@ def make_out(stretch: Stretch, hearing: Hearing, diarizer: Diarizer) -> Iterator
             thresholds = hearing.voiceprints.thresholds
             like = voice and usual and likeness(voice, usual, thresholds) >= thresholds.different
             doubt = None if like and seconds >= SHORTEST_TO_NAME else Doubt.UNSURE
+        elif not doubt and several:  # with no voiceprints, nothing says who is which
+            doubt = Doubt.UNSURE
         # This detector, as in live talk, is what tone and sounds were set for.
         wide = _widened(segment, int(AROUND * PER_SECOND), speaking)
         around = hearing.activity.excerpt(frames[wide].ravel())
         inner = slice(segment.start - wide.start, segment.end - wide.start)
         voiced = around.speaking[inner] if around.speaking[inner].mean() > 0.4 else own[span]
-        start, end = (stretch.start + frame / PER_SECOND for frame in (span.start, span.stop))
+        start, end = (
+            round(stretch.start + frame / PER_SECOND, 2) for frame in (span.start, span.stop)
+        )
         sounding = Sounding(Excerpt(frames[span].ravel(), voiced), around)
-        yield Said(segment.voice, start, end, text, sounding, voice, doubt)
+        alone = watcher.alone(start, end) if watcher else NOBODY
+        yield Said(segment.voice, start, end, text, sounding, voice, doubt, alone)
 
 
 class Watcher:
@@ -98,15 +107,15 @@ class Watcher:
         self._view = View(str(media.path), faces.thresholds)
         self._looked = float("-inf")
 
-    def alone(self, said: Said) -> Alone:
+    def alone(self, start: float, end: float) -> Alone:
         """Ask for each turn in order."""
         for at, frame in self._frames:
-            if at >= max(said.start - WATCHED, self._looked + EVERY - 0.01):
+            if at >= max(start - WATCHED, self._looked + EVERY - 0.01):
                 self._looked, faces = at, self._tracker.look(as_image(frame), at)
-                self._view.see(faces, at, speech=at >= said.start)
-            if at >= said.end:
+                self._view.see(faces, at, speech=at >= start)
+            if at >= end:
                 break
-        return self._view.alone(said.start, said.end)
+        return self._view.alone(start, end)
 
 
 def _widened(segment: Segment, frames: int, speaking: np.typing.NDArray[np.bool_]) -> slice:

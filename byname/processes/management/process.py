@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from byname.errors import first_line
-from byname.memchunks import jobs, people, prints, reminders, turns
+from byname.memchunks import corrections, jobs, people, prints, reminders, schema, turns
 from byname.memchunks.access import Company
 from byname.memchunks.jobs import Kind
 from byname.memchunks.records import Audience, Faceprint, Observation, StoredTurn, Voiceprint
@@ -115,6 +115,9 @@ class Management(Process[m.Writing | Spoken]):
             owner = replace(person, id=people.successor(db, person.id))
             turn = replace(turn, speaker=replace(turn.speaker, person=owner))
             store.indexer.admit(db)
+            theirs = schema.turns.c.speaker_id == (request.was.id if request.was else None)
+            if request.was and (earlier := turns.load(db, theirs)):
+                corrections.reassign(db, earlier, owner.id, store.language)
             (episode,) = turns.add_turns(db, [new_turn(store, turn, self._thread, entry)])
         if request.order is None:
             return m.Stored(turn.id, person), episode

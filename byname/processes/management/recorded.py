@@ -4,41 +4,36 @@ A turn's id is the file's digest and its place in the file, which is all that re
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Any
 
-import numpy as np
 import sqlalchemy as sa
 from tqdm import tqdm
 
-from byname.memchunks import corrections, prints, schema, turns
-from byname.memchunks.blocks import Entry
+from byname.memchunks import corrections, schema, turns
 from byname.memchunks.formats.media import MediaFile, read_audio
 from byname.memchunks.records import (
     Basis,
     Doubt,
     Person,
     Role,
-    Speaker,
+    StoredTurn,
     Turn,
-    Voiceprint,
     clean_text,
 )
 from byname.memchunks.turns import NewTurn, Thread
-from byname.models.acoustics import level
-from byname.models.voiceprint import LONGEST
 from byname.processes.management.attribution import Attribution, Voice
 from byname.processes.management.intake import Imported, new_turn
-from byname.processes.management.learning import Taggers, learn, observe
+from byname.processes.management.learning import Taggers, observe
 from byname.processes.management.listening import Said, Stretch, Watcher, make_out, stretches
 from byname.processes.messages import Setup
 from byname.processes.retrieval.diarization import Diarizer, by_pauses
-from byname.processes.retrieval.matches import Match
 from byname.processes.retrieval.naming import Naming
-from byname.processes.retrieval.view import NOBODY, Alone
-from byname.processes.retrieval.voices import compare, for_any_room, recognise
 from byname.processes.store import Store
+
+_TURNS = schema.turns.c
 
 
 class Recorded:
@@ -60,152 +55,116 @@ class Recorded:
         self._began = self._resumed() or start or media.began
         faces = store.faces if media.pictures else None
         self._watcher = Watcher(media, faces, store) if faces else None
-        self._diarizer, self._taggers = _diarizer(store), Taggers.of(self._hearing, faces)
+        self._diarizer, taggers = _diarizer(store), Taggers.of(self._hearing, faces)
         setup = Setup.of(self._key, self._began, store.settings.agent, self._hearing, faces)
-        self._attribution = Attribution(setup, wearer, partner)
+        self._attribution = Attribution(store, setup, taggers, wearer, partner)
+        self._is_casting = bool(wearer or partner)
         self._thread = Thread(f"recording {self._key}", store.settings.agent.timing.dialog_gap)
 
     def run(self, episodes: dict[str, None]) -> Imported:
         """Adds to `episodes` those that are to be digested."""
         total, length = Imported(), self._media.seconds and round(self._media.seconds)
         name = "".join(filter(str.isprintable, self._media.path.name))
+        skipped: Stretch | None = None
         with tqdm(desc=name, total=length, unit=" s", delay=2, disable=None) as progress:
             for stretch in stretches(read_audio(self._media.path)):
-                with self._store.database.read() as db:
-                    there = turns.load(db, self._between(stretch.start, stretch.end))
-                episodes |= {turn.episode: None for turn in there if not turn.digested}
-                said = []
-                for one in () if there else make_out(stretch, self._hearing, self._diarizer):
-                    said.append(one)
-                    progress.update(max(int(one.end) - progress.n, 0))
-                total += Imported(len(said), len(there))
-                episodes |= dict.fromkeys(self._remember(said, stretch) if said else ())
+                if there := self._stored(stretch):
+                    total, skipped = total + Imported(known=len(there)), stretch
+                elif said := self._listen(stretch, progress, skipped):
+                    self._remember(said, stretch)
+                    total, skipped = total + Imported(len(said)), None
                 progress.update(max(round(stretch.end) - progress.n, 0))
-        with self._store.database.read() as db:
-            waiting = turns.load(db, self._between(0, 1e6), schema.turns.c.doubt.is_not(None))
-        return total + Imported(waiting=len(waiting))
-
-    def _remember(self, said: list[Said], stretch: Stretch) -> list[str]:
-        store, seen = (
-            self._store,
-            [self._watcher.alone(one) if self._watcher else NOBODY for one in said],
-        )
-        numbers = list(dict.fromkeys(one.voice for one in said))
-        voices = [
-            self._voice(
-                [(one, face) for one, face in zip(said, seen, strict=True) if one.voice == n]
-            )
-            for n in numbers
-        ]
-        namings = dict(zip(numbers, self._attribution.name(voices, stretch.start), strict=True))
-        namings = {n: self._learned(namings[n], [s for s in said if s.voice == n]) for n in numbers}
-        entries = store.indexer.entries([clean_text(one.text) for one in said])
-        new = self._turns(said, namings, entries)
-        with store.database.write() as db:
-            store.indexer.admit(db)
-            episodes = turns.add_turns(db, new)
-            for naming in namings.values():
-                episodes += self._settle(db, naming)
-        return episodes
-
-    def _voice(self, theirs: Sequence[tuple[Said, Alone]]) -> Voice:
-        clear = [pair for pair in theirs if not pair[0].doubt] or theirs
-        voices, model = [one.print for one, _ in clear if one.print], self._hearing.voiceprints
-        voice = prints.blend(voices) if voices else None
-        speech = np.concatenate([one.sounding.own.speech for one, _ in clear])
-        # The face speaks for the voice only if no other does, and it never sits silent through it.
-        faces = [(face, speaks) for _, (face, speaks) in clear if face]
-        agreed = len({face.person or face.track for face, _ in faces}) == 1
-        return Voice(
-            self._id(theirs[0][0].start),
-            voice,
-            self._matches(voice) if model else (),
-            " ".join(one.text for one, _ in clear if not one.doubt),
-            sum(one.end - one.start for one, _ in clear),
-            20 * np.log10(level(speech)),
-            (faces[-1][0], all(speaks for _, speaks in faces)) if agreed else NOBODY,
-        )
-
-    def _matches(self, voice: Voiceprint | None) -> tuple[Match, ...]:
-        model = self._hearing.voiceprints
-        if voice is None or model is None:
-            return ()
-        return compare(voice, self._store.templates(Voiceprint, model.name), model.thresholds)
-
-    def _learned(self, naming: Naming, theirs: list[Said]) -> Naming:
-        """With the speaker as they are now stored."""
-        clear = [one for one in theirs if not one.doubt]
-        voices, model = naming.learn if clear else (), self._hearing.voiceprints
-        if voices and model and naming.speaker.basis is not Basis.VOICE:
-            speech = np.concatenate([one.sounding.own.audio for one in clear])[:LONGEST]
-            voices = (for_any_room(model, voices[0], speech),)
-        first = Turn("", naming.speaker, "", self._time((clear or theirs)[0].start))
+            if skipped and self._is_casting and self._stored(None, Doubt.UNKNOWN):
+                self._meet_again(skipped)
+        lone = self._attribution.conclude()
         with self._store.database.write() as db:
-            person = learn(db, first, voices, naming.face, self._taggers)
-        if naming.enrols:
-            self._attribution.presence.stored(person)
-        return replace(naming, speaker=replace(naming.speaker, person=person))
+            self._settle(db, lone)
+            pending = sa.select(_TURNS.episode_id).where(self._within(None), ~_TURNS.digested)
+            episodes |= dict.fromkeys(db.scalars(pending))
+        return total + Imported(waiting=len(self._stored(None, *Doubt)))
 
-    def _turns(
-        self, said: list[Said], namings: dict[int, Naming], entries: list[Entry]
-    ) -> list[NewTurn]:
-        with self._store.database.read() as db:
+    def _listen(
+        self, stretch: Stretch, progress: "tqdm[Any]", skipped: Stretch | None
+    ) -> list[Said]:
+        said = []
+        for one in make_out(stretch, self._hearing, self._diarizer, self._watcher):
+            said.append(one)
+            progress.update(max(int(one.end) - progress.n, 0))
+        if said and skipped:
+            self._meet_again(skipped)
+        return said
+
+    def _meet_again(self, stretch: Stretch) -> None:
+        """Strangers live only in RAM, so an import that resumes hears the last stretch again."""
+        owners = {turn.id: turn.speaker_id for turn in self._stored(stretch, Doubt.UNKNOWN)}
+        said = make_out(stretch, self._hearing, self._diarizer, None) if owners else ()
+        unknown = [one for one in said if self._id(one.start, one.voice) in owners]
+        voices = _voices(unknown, lambda first: owners[self._id(first.start, first.voice)])
+        namings = self._attribution.name(voices, stretch.start)
+        with self._store.database.write() as db:
+            self._settle(db, namings.values())
+
+    def _remember(self, said: list[Said], stretch: Stretch) -> None:
+        voices = _voices(said, lambda first: f"{self._id(first.start, first.voice)}v")
+        namings = self._attribution.name(voices, stretch.start)
+        new = list(self._turns(said, namings))
+        with self._store.database.write() as db:
+            self._store.indexer.admit(db)
+            turns.add_turns(db, new)
+            self._settle(db, namings.values())
+
+    def _turns(self, said: list[Said], namings: dict[int, Naming]) -> Iterator[NewTurn]:
+        store, texts = self._store, [clean_text(one.text) for one in said]
+        with store.database.read() as db:
             ids = {naming.speaker.person.id for naming in namings.values()}
             manners = {key: turns.manners(db, key) for key in ids}
-        found = []
-        for one, entry in zip(said, entries, strict=True):
+        for one, text, entry in zip(said, texts, store.indexer.entries(texts), strict=True):
             speaker = namings[one.voice].speaker
-            doubt = one.doubt or self._doubt(one, speaker)
-            earlier = manners[speaker.person.id]
+            doubt, earlier = self._attribution.doubt(one, speaker), manners[speaker.person.id]
             observation = observe(self._hearing, one.sounding, earlier)
             if observation.manner and doubt in (None, Doubt.UNKNOWN):
-                earlier.insert(0, observation.manner)
+                earlier.append(observation.manner)
             speaker = replace(speaker, basis=Basis.DOUBTFUL) if doubt else speaker
-            turn = Turn(
-                self._id(one.start, one.voice), speaker, clean_text(one.text), self._time(one.start)
-            )
-            new = new_turn(self._store, turn, self._thread, entry)
-            found.append(replace(new, observation=observation, doubt=doubt))
-        return found
+            at = self._began + timedelta(seconds=one.start)
+            turn = Turn(self._id(one.start, one.voice), speaker, text, at)
+            new = new_turn(store, turn, self._thread, entry)
+            yield replace(new, observation=observation, doubt=doubt)
 
-    def _doubt(self, said: Said, speaker: Speaker) -> Doubt | None:
-        if speaker.person.role is Role.STRANGER:
-            return Doubt.UNKNOWN
-        model = self._hearing.voiceprints
-        own = (
-            said.print
-            and model
-            and recognise(said.print, self._matches(said.print), model.thresholds)
-        )
-        another = own and own.person.id != speaker.person.id
-        return Doubt.UNSURE if another or speaker.basis is Basis.DOUBTFUL else None
-
-    def _settle(self, db: sa.Connection, naming: Naming) -> list[str]:
+    def _settle(self, db: sa.Connection, namings: Iterable[Naming]) -> None:
         """A voice that has been named at last is given what it said before."""
-        person, table = naming.speaker.person, schema.turns.c
-        if person.role is Role.STRANGER:
-            return []
-        unknown = table.speaker_id == (naming.was or person).id, table.doubt == Doubt.UNKNOWN
-        if earlier := turns.load(db, self._between(0, 1e6), *unknown):
-            corrections.reassign(db, earlier, person.id, self._store.language)
-        return [turn.episode for turn in earlier]
+        for naming in namings:
+            person = naming.speaker.person
+            theirs = _TURNS.speaker_id == (naming.was or person).id, _TURNS.doubt == Doubt.UNKNOWN
+            if person.role is not Role.STRANGER and (earlier := turns.load(db, *theirs)):
+                corrections.reassign(db, earlier, person.id, self._store.language)
+
+    def _stored(self, stretch: Stretch | None, *doubts: Doubt) -> list[StoredTurn]:
+        doubted = [_TURNS.doubt.in_(doubts)] if doubts else []
+        with self._store.database.read() as db:
+            return turns.load(db, self._within(stretch), *doubted)
 
     def _resumed(self) -> datetime | None:
         """When it began, by the turns of it that are stored. A copy has another file time."""
         with self._store.database.read() as db:
-            for turn in turns.load(db, self._between(0, 1e6), newest=1):
+            for turn in turns.load(db, self._within(None), newest=1):
                 return turn.at - timedelta(seconds=int(turn.id.split("-")[1]) / 100)
         return None
 
-    def _between(self, start: float, end: float) -> turns.Condition:
-        return (schema.turns.c.id >= self._id(start)) & (schema.turns.c.id < self._id(end))
+    def _within(self, stretch: Stretch | None) -> turns.Condition:
+        """With None, the whole file."""
+        end = self._id(stretch.end) if stretch else f"{self._key}-~"
+        return (_TURNS.id >= self._id(stretch.start if stretch else 0)) & (_TURNS.id < end)
 
     def _id(self, seconds: float, voice: int | None = None) -> str:
-        place = f"{self._key}-{min(round(100 * seconds), 10**8 - 1):08}"
+        place = f"{self._key}-{round(100 * seconds):08}"
         return place if voice is None else f"{place}-{voice}"
 
-    def _time(self, seconds: float) -> datetime:
-        return self._began + timedelta(seconds=round(seconds, 2))
+
+def _voices(said: list[Said], key: Callable[[Said], str]) -> dict[int, Voice]:
+    voices: dict[int, Voice] = {}
+    for one in said:
+        voices.setdefault(one.voice, Voice(key(one), [])).said.append(one)
+    return voices
 
 
 def _diarizer(store: Store) -> Diarizer:

@@ -81,8 +81,11 @@ class Diarizer:
 
     def _grouped(self, parts: list["_Part"]) -> list[list["_Part"]]:
         """The closest two are joined until none is close. Scraps then go to the nearest."""
-        if self.voiceprints is None or self.window is None:
-            return [[part] for part in parts] if self.voiceprints or not parts else [parts]
+        if self.window is None:
+            return [[part] for part in parts]
+        if self.voiceprints is None:  # so all that can be told is each window's main voice
+            mains = {part.span.start: part for part in sorted(parts, key=lambda p: p.votes.sum())}
+            return [[*mains.values()], [part for part in parts if part not in mains.values()]]
         thresholds = self.voiceprints.thresholds
         clear = [part for part in parts if part.voice and part.voice.seconds >= SHORT]
         groups = [[part] for part in clear]

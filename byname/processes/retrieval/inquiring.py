@@ -26,6 +26,8 @@ def inquire(query: Query, asking: Asking) -> Account | None:
     speakers, whom = _speakers(query, asking)
     act = Act.ASK if query.act is Act.RECAP else query.act
     accountant = Accountant(inquiry, act, whom, asking.wording)
+    if (inquiry.asks is Aspect.TONE or tone) and not store.settings.agent.tone:
+        return accountant.declined(language.observed.tone_off)
     if tone is None or sound is None:
         return accountant.declined(language.observed.unlisted)
     said = _matching(replace(query, inquiry=inquiry), speakers, asking)

@@ -10,7 +10,7 @@ from byname.memchunks.records import Basis, Faceprint, Person, Role, Speaker, Vo
 from byname.processes.messages import Setup
 from byname.processes.retrieval.introductions import sound_alike
 from byname.processes.retrieval.matches import Match, is_near_another, match_of
-from byname.processes.retrieval.view import Onlooker
+from byname.processes.retrieval.view import Alone, Onlooker
 from byname.processes.retrieval.voices import SHORT, SHORTEST_TO_ENROL
 
 
@@ -25,7 +25,7 @@ class Naming:
     faint: bool = False  # too little voice to act on early, or to say that anyone new is here
     face: Faceprint | None = None  # to learn
     track: int | None = None  # of the face that is theirs
-    silent: Person | None = None  # who was in plain view, and did not say it
+    silent: int | None = None  # of a face that was in plain view, and did not say it
     was: Person | None = None  # the stranger whom they had been taken for
 
     @property
@@ -33,24 +33,32 @@ class Naming:
         return bool(self.learn or self.face) and self.speaker.person.role is Role.STRANGER
 
 
-def fused(naming: Naming, lips: Onlooker, setup: Setup) -> Naming:
-    """`lips` is the only face in view, and moved with the speech."""
-    speaker = naming.speaker
+def fused(naming: Naming, alone: Alone, setup: Setup) -> Naming:
+    (lips, speaks), speaker = alone, naming.speaker
+    if lips is None:
+        return naming
+    theirs = lips.person is not None and lips.person.id == speaker.person.id
+    if not speaks:
+        return replace(naming, learn=()) if theirs else replace(naming, silent=lips.track)
+    if speaker.person.id in lips.silent_for:  # so its lips move for some other reason
+        return naming if lips.person is None else replace(naming, learn=())
     if lips.person is None:
         return _with_unknown_face(naming, lips, setup)
-    if lips.person.id == speaker.person.id and speaker.sure:
+    if theirs and speaker.sure:
         clear = lips.certain and naming.voice and naming.voice.seconds >= SHORT
         learn = (naming.voice,) if naming.voice and clear else naming.learn
         face = lips.face if lips.certain and naming.learn else None
         return replace(naming, learn=learn, face=face, track=lips.track)
     if _gainsays(naming, lips.person, setup):
         return replace(naming, learn=())
+    if not lips.certain:
+        return Naming(Speaker(lips.person, Basis.DOUBTFUL), None, naming.matches, track=lips.track)
     new = match_of(lips.person, naming.matches) is None and setup.rules.enrols_from_talk
-    voice = naming.voice if new and lips.certain else None
+    voice = naming.voice if new else None
     learn = (voice,) if voice and voice.seconds >= SHORTEST_TO_ENROL else ()
-    was = speaker.person if speaker.person.role is Role.STRANGER else None
-    theirs = Speaker(lips.person, Basis.FACE)
-    return Naming(theirs, naming.voice, naming.matches, learn, track=lips.track, was=was)
+    was = speaker.person if speaker.person.role is Role.STRANGER and speaker.sure else None
+    seen = Speaker(lips.person, Basis.FACE)
+    return Naming(seen, naming.voice, naming.matches, learn, track=lips.track, was=was)
 
 
 def _with_unknown_face(naming: Naming, lips: Onlooker, setup: Setup) -> Naming:
@@ -59,7 +67,8 @@ def _with_unknown_face(naming: Naming, lips: Onlooker, setup: Setup) -> Naming:
     own = match_of(person, lips.matches)
     if (own and own.score < thresholds.same) or is_near_another(person, lips.matches, 0):
         return replace(naming, learn=())
-    if not naming.speaker.sure:
+    anothers = lips.voice and lips.voice.id not in (person.id, naming.was and naming.was.id)
+    if anothers or not naming.speaker.sure:
         return naming
     novel = own is None and not is_near_another(person, lips.matches, thresholds.margin)
     teaches = novel and naming.learn and setup.rules.enrols_from_talk
@@ -77,5 +86,5 @@ def _gainsays(naming: Naming, seen: Person, setup: Setup) -> bool:
         return False
     known = [match for match in naming.matches if match.person.role is not Role.STRANGER]
     own = match_of(seen, known)
-    unlike = own is not None and not own.clears(-1.5 * thresholds.margin)
+    unlike = own is not None and not own.clears(-thresholds.margin)
     return unlike or is_near_another(seen, known, 0 if own else thresholds.margin)

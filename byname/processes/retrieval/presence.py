@@ -41,11 +41,17 @@ class Presence:
         self._last: dict[str, _Seen] = {}  # by source
         self._seen: dict[str, _Seen] = {}  # by person
         self._voices = Gathering(setup.thresholds)
-        self._apart: dict[str, set[str]] = {}  # by stranger: those who sat silent while they spoke
         self.views: dict[str, View] = {}  # by source
 
     def join(self, source: str) -> None:
         self._sources[source] = None
+
+    def view(self, source: str) -> View | None:
+        """None for a source that has left."""
+        thresholds = self._setup.face_thresholds
+        if thresholds and source in self._sources and source not in self.views:
+            self.views[source] = View(source, thresholds)
+        return self.views.get(source)
 
     def vouch(self, source: str, person: Person | None) -> None:
         self._sources[source] = person
@@ -76,12 +82,7 @@ class Presence:
             naming = Naming(self._by_source(source, name, now) or newcomer)
         else:
             naming = self._by_voice(source, heard, newcomer, now)
-        onlooker, speaks = alone
-        if onlooker is None or not speaks:
-            return replace(naming, silent=onlooker.person if onlooker else None)
-        if onlooker.person and onlooker.person.id in self._apart.get(naming.speaker.person.id, ()):
-            return replace(naming, learn=())
-        return fused(naming, onlooker, self._setup)
+        return fused(naming, alone, self._setup)
 
     def note(self, source: str, naming: Naming, now: float) -> None:
         """The turn stands."""
@@ -94,12 +95,9 @@ class Presence:
         stranger = person.role is Role.STRANGER
         if naming.voice and naming.speaker.sure and (stranger or naming.learn):
             self._voices.add(person, Clip(naming.voice, naming.matches))
-        if naming.silent and stranger:
-            self._apart.setdefault(person.id, set()).add(naming.silent.id)
-        if naming.track and source in self.views:
-            self.views[source].heard(naming.track, person)
+        if (track := naming.track or naming.silent) and source in self.views:
+            self.views[source].heard(track, person, from_it=naming.track is not None)
         self._seen = {key: seen for key, seen in self._seen.items() if self._recent(seen, now)}
-        self._apart = {key: ids for key, ids in self._apart.items() if Person(key) in self._voices}
 
     def stored(self, person: Person) -> None:
         """A stranger has been enrolled, or has given their name."""
@@ -133,7 +131,7 @@ class Presence:
         there += [  # a face that has not spoken may be a photo, so it unlocks nothing private
             (source, Speaker(person, Basis.DEVICE))
             for source, view in self.views.items()
-            for person in view.recognised(now).values()
+            for person in view.recognised(now)
             if person.id not in heard
         ]
         return [
@@ -143,14 +141,15 @@ class Presence:
         ]
 
     def listeners(self, now: float) -> dict[str, list[Person]]:
-        """At each source: those in view or heard in this dialog, or else someone unknown."""
+        """At each source: those heard in this dialog or else someone unknown, and any in view."""
         found = {source: [vouched] if vouched else [] for source, vouched in self._sources.items()}
         for seen in self._seen.values():
             if seen.source in found and self._recent(seen, now):
                 found[seen.source].append(seen.speaker.person)
-        for source, view in self.views.items():
+        found = {source: there or [Person(UNHEARD + source)] for source, there in found.items()}
+        for source, view in self.views.items():  # a face may be a photo, so it only ever adds
             found[source] += view.people(now)
-        return {source: there or [Person(UNHEARD + source)] for source, there in found.items()}
+        return found
 
     def company(self, naming: Naming, source: str, now: float) -> Company:
         present = {person.id: person for there in self.listeners(now).values() for person in there}

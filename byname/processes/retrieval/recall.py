@@ -6,7 +6,7 @@ from byname.configs.settings import Rules
 from byname.memchunks import evidence, turns
 from byname.memchunks.chunks import chunk_of, level1, level2
 from byname.memchunks.mentions import Mention
-from byname.memchunks.profiles import profile
+from byname.memchunks.profiles import profile, tone_note
 from byname.memchunks.records import Audience, Role, Speaker, StoredTurn
 from byname.memchunks.wording import Line
 from byname.models.reader import Act
@@ -38,6 +38,8 @@ def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
         # No fact is shorter than four tokens.
         most = rules.budgets.level1 // 4
         own = profile(db, me.id, asking.unasked, asking.wording, most)
+        if rules.tone:  # early enough to be sure of its place, but never before an allergy or two
+            own[2:2] = tone_note(db, me.id, asking.unasked, asking.wording)
     saying, found = (None, []) if intent.order else _answer(intent, asking, request, earlier)
     tells = intent.query.act is Act.TELL and any(statements(request.text, language))
     return Recalled(

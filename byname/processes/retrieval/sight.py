@@ -14,6 +14,8 @@ from byname.processes.retrieval.faces import EVERY, Tracker
 from byname.processes.scheduler import Scheduler
 from byname.processes.store import Store
 
+AT_LEAST = 1.5  # seconds, or someone who is still there would be taken to have gone
+
 Frame = Callable[[], Image]  # most frames are never looked at, so none is converted before it is
 
 
@@ -41,8 +43,8 @@ class Sight(Process[_Camera]):
             self._cameras[source] = _Camera(source, self._tracker())
         camera = self._cameras[source]
         camera.newest = frame, now
-        # A look takes milliseconds on one core, so it does not queue. It never delays a reply.
-        due = now - camera.looked >= EVERY - 0.01 and not self._scheduler.replying
+        # A look takes milliseconds on one core, so it does not queue. A reply puts it off.
+        due = now - camera.looked >= (AT_LEAST if self._scheduler.replying else EVERY - 0.01)
         if due and not camera.looking:
             camera.looked, camera.looking = now, True
             self.send(camera)

@@ -16,6 +16,7 @@ LOOKS = 200  # that are kept, which span the longest turn
 MOVING = 0.02
 OVER_REST = 1.5  # times a face's motion while nobody speaks, as when it chews
 FEWEST_LOOKS = 3
+WATCHED = 0.55  # of a turn, at least, or the face was only glimpsed
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Onlooker:
     matches: tuple[Match, ...] = ()
     person: Person | None = None  # by their face
     certain: bool = False
+    voice: Person | None = None  # whose words have come from its lips
+    silent_for: frozenset[str] = frozenset()  # who has spoken while they were still
 
 
 Alone = tuple[Onlooker | None, bool]  # the only face in view of some speech, and whether it spoke
@@ -36,7 +39,6 @@ class _Track:
     onlooker: Onlooker
     seen: float
     at_rest: deque[float] = field(default_factory=lambda: deque(maxlen=12))
-    voice: Person | None = None  # whose words came from its lips
 
 
 class View:
@@ -62,7 +64,7 @@ class View:
     def people(self, now: float) -> list[Person]:
         """Everyone in view. An unknown face is a stranger, unless it has been heard to speak."""
         return [
-            track.onlooker.person or track.voice or self.unknown(number)
+            track.onlooker.person or track.onlooker.voice or self.unknown(number)
             for number, track in self._tracks.items()
             if now - track.seen < STILL_THERE
         ]
@@ -70,36 +72,45 @@ class View:
     def unknown(self, track: int) -> Person:
         return Person(f"face {track} at {self._source}")
 
-    def recognised(self, now: float) -> dict[int, Person]:
-        """By track."""
+    def recognised(self, now: float) -> list[Person]:
+        """Those in view of whom it is certain."""
         there = (t.onlooker for t in self._tracks.values() if now - t.seen < STILL_THERE)
-        return {one.track: one.person for one in there if one.person}
+        return [one.person for one in there if one.person and one.certain]
+
+    def name(self, track: int) -> str | None:
+        person = self._tracks[track].onlooker.person
+        return person.name if person else None
 
     def alone(self, start: float, end: float) -> Alone:
-        during = [seen for at, seen in self._in_speech if start <= at <= end]
-        numbers = {one.track for seen in during for one in seen}
+        during = [(at, one) for at, seen in self._in_speech if start <= at <= end for one in seen]
+        numbers = {one.track for _, one in during}
         if len(numbers) != 1 or (track := self._tracks.get(numbers.pop())) is None:
             return NOBODY
-        lips = [one.lips for seen in during for one in seen if one.lips is not None]
-        if len(lips) < max(FEWEST_LOOKS, len(during) / 2):
+        lips = [one.lips for _, one in during if one.lips is not None]
+        if len(lips) < FEWEST_LOOKS or during[-1][0] - during[0][0] < WATCHED * (end - start):
             return NOBODY
         resting = median(track.at_rest) if len(track.at_rest) >= FEWEST_LOOKS else 0
         steady = sum(motion >= MOVING for motion in lips) >= len(lips) / 3  # and not one yawn
         return track.onlooker, steady and mean(lips) >= max(MOVING, OVER_REST * resting)
 
-    def heard(self, track: int, person: Person) -> None:
-        if track in self._tracks:
-            self._tracks[track].voice = person
+    def heard(self, number: int, person: Person, *, from_it: bool) -> None:
+        if track := self._tracks.get(number):
+            silent_for = track.onlooker.silent_for | {person.id}
+            own = track.onlooker
+            track.onlooker = (
+                replace(own, voice=person) if from_it else replace(own, silent_for=silent_for)
+            )
 
     def stored(self, person: Person) -> None:
-        for track in self._tracks.values():
-            track.voice = person if track.voice and track.voice.id == person.id else track.voice
+        for number, track in self._tracks.items():
+            if track.onlooker.voice and track.onlooker.voice.id == person.id:
+                self.heard(number, person, from_it=True)
 
     def forget(self, person: Person) -> None:
         for track in self._tracks.values():
-            matches = tuple(m for m in track.onlooker.matches if m.person.id != person.id)
-            track.onlooker = Onlooker(track.onlooker.track, track.onlooker.face, matches)
-            track.voice = None if track.voice and track.voice.id == person.id else track.voice
+            old = track.onlooker
+            if person.id in (one.id for one in (old.person, old.voice) if one):
+                track.onlooker = Onlooker(old.track, old.face, silent_for=old.silent_for)
 
     def _name(self, together: list[_Track]) -> None:
         """Nobody is in one frame twice. Of two like faces, only a clear leader is named."""
