@@ -24,7 +24,7 @@ from byname.models.mel import HOP, log_mel
 
 HEAD = Path(__file__).with_name("tone.json")
 SHORTEST, LONGEST = 0.5, 10  # seconds of speech that are judged
-SURE = 0.45  # with less confidence, it abstains
+SURE = 0.4  # with less confidence, it abstains
 # The share of turns that a baseline takes to be neutral: of a few, which may all be in one mood,
 # and of many.
 FEW, MANY = (15, 0.3), (60, 0.7)
