@@ -150,7 +150,7 @@ VOICE_THRESHOLDS = {
 }
 
 # A face model's pixels are less this mean, over this scale. SFace's `same` is OpenCV's figure, and
-# the rest follows MobileFaceNet's, which was fitted to every other person of the LFW sample. A
+# the rest follows MobileFaceNet's, which was set with the whole of the LFW sample in view. A
 # model of the user's own is taken to be of MobileFaceNet's family, as InsightFace's are.
 FACE_MODELS = {
     "sface": (0.0, 1.0, FaceThresholds(same=0.363, base=0.46, margin=0.06)),
