@@ -7,7 +7,7 @@ are one person, and each frame goes to whomever most of its windows give it.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +18,11 @@ from byname.models.activity import FRAME, Silero
 from byname.models.arrays import RATE, Audio
 from byname.models.loading import Voiceprints
 from byname.models.segmentation import WINDOW, Activity
-from byname.processes.retrieval.voices import SHORT, likeness, take_voiceprint
+from byname.processes.retrieval.voices import COMPARABLE, SHORT, likeness, take_voiceprint
 
 PER_SECOND = RATE / FRAME
 SAME = 0.55  # of the expected score, from which two voiceprints are one person's
+LEAD = 0.15  # by which a phrase must be more like another voice to be given to it
 PAUSE = 1.4  # seconds, up to which one voice's speech is one turn
 LONGEST = 24  # seconds; Whisper hears 30 at most
 SHORTEST = 0.25
@@ -70,7 +71,8 @@ class Diarizer:
         known = (places < count[:, None]) & (votes > 0)
         # The last column is whoever was heard only under another, and so cannot be told.
         activity = np.column_stack([known, known.sum(axis=1) < count])
-        return activity, [*map(_print_of_group, groups), None]
+        voices = [*map(_print_of_group, groups), None]
+        return self._checked(activity, frames, voices), voices
 
     def print_of(self, frames: Audio, speaking: Frames) -> Voiceprint | None:
         """Short pauses stay in, since a voiceprint is better for them."""
@@ -78,6 +80,25 @@ class Diarizer:
             return None
         speech = frames[_bridged(speaking, 0.3)].ravel()
         return take_voiceprint(self.voiceprints, speech, float(speaking.sum() / PER_SECOND))
+
+    def _checked(
+        self, activity: Activity, frames: Audio, voices: list[Voiceprint | None]
+    ) -> Activity:
+        """A window can take two like voices for one, so each phrase is also heard on its own."""
+        if self.voiceprints is None or self.window is None:
+            return activity
+        thresholds, checked = self.voiceprints.thresholds, activity.copy()
+        alone = activity.sum(axis=1) == 1
+        for voice, own in enumerate(activity.T[:-1]):
+            for span in starmap(slice, _runs(own)):
+                speaking = (own & alone)[span]
+                enough = speaking.sum() >= COMPARABLE * PER_SECOND
+                if enough and (phrase := self.print_of(frames[span], speaking)):
+                    alike = [likeness(phrase, one, thresholds) if one else 0 for one in voices]
+                    if max(alike) >= max(SAME, alike[voice] + LEAD):
+                        checked[span, voice] = False
+                        checked[span, np.argmax(alike)] = True
+        return checked
 
     def _grouped(self, parts: list["_Part"]) -> list[list["_Part"]]:
         """The closest two are joined until none is close. Scraps then go to the nearest."""
