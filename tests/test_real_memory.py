@@ -33,7 +33,9 @@ def test_import_recall_correct_forget_and_export(byname, tmp_path, data_folder):
         for n, (speaker, text) in enumerate(STORY, 1)
     ]
     file = write_lines(tmp_path / "story.jsonl", lines)
-    assert printed(byname("import", file, "--raw", "--json")) == [{"added": 7, "known": 0}]
+    assert printed(byname("import", file, "--raw", "--json")) == [
+        {"added": 7, "known": 0, "waiting": 0}
+    ]
     assert len(printed(byname("jobs", "--json"))) == 7
     assert byname("digest").returncode == 0
     questions = "Where do I live?\r\n\r\nWhere does my sister's husband work?\r\nMy hip?\r\n"

@@ -173,6 +173,7 @@ def test_counts_firsts_and_changes_are_worked_out_in_code(memory, question, answ
         "I [went swimming](did) today.",
         "I'm [going swimming](plan) tomorrow.",
         "I didn't [go swimming](-did) today.",
+        "One day I would swim the Channel.",
         "My [brother](kin) [Sam](name>brother) [went swimming](did>brother) today.",
         "I moved from [Hull](-home) to [Leeds](home).",
         "I moved to [York](home).",

@@ -70,6 +70,7 @@ class Search(Section):
     light: Words
     doing: Words
     tallying: Words
+    supposing: Words
     negations: Words
     asks_when: Phrases
     foretells: Words

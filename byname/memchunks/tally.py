@@ -102,11 +102,12 @@ def _theirs(turn: StoredTurn, own: Sequence[Fact], focus: Focus) -> bool:
 
 
 def _happened(text: str, own: Sequence[Fact], wording: Wording) -> bool:
-    """A plan, a liking and "I didn't" are not occasions."""
+    """A plan, a wish, a liking and "I didn't" are not occasions."""
     if done := [fact for fact in own if fact.predicate == "did"]:
         return any(fact.holds for fact in done)
-    negated = not wording.language.search.negations.isdisjoint(words(text))
-    return not negated and not any(fact.predicate not in ("", "kin") for fact in own)
+    search = wording.language.search
+    unreal = not (search.negations | search.supposing).isdisjoint(words(text))
+    return not unreal and not any(fact.predicate not in ("", "kin") for fact in own)
 
 
 def _how_many(found: Found, mirror: Mirror, scope: Scope, wording: Wording) -> Tally | None:
