@@ -1,9 +1,10 @@
-"""Four kinds of evidence by four operations: does the right evidence, or a refusal, reach Level 2?
+"""Four kinds of evidence by four operations: does the right evidence reach Level 2, and the reply?
 
 python -m benchmarks.grid [--weeks 8] [--phrasings FILE --fitted] [--misses]
 """
 
 import argparse
+import asyncio
 import random
 import re
 import shutil
@@ -16,19 +17,25 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.grid_stories import ME, OTHERS, Week
-from benchmarks.material import index, load, say, silence, write_lines, write_wav
+from benchmarks.grid_stories import LANGUAGE, ME, OTHERS, Week
+from benchmarks.material import equipped, index, load, say, silence, write_lines, write_wav
 from byname.configs.settings import load_settings
 from byname.memchunks import turns
 from byname.memchunks.access import Company
 from byname.memchunks.records import Basis, Person, Speaker, Voiceprint
-from byname.memory import Memory
+from byname.memchunks.terms import terms
+from byname.memory import Memory, scratch_memory
 from byname.models.acoustics import level
 from byname.models.arrays import RATE
-from byname.models.loading import Loader
-from byname.processes.messages import Recall
+from byname.models.loading import load_models
+from byname.processes.messages import Recall, ReplyEnded
 from byname.processes.retrieval.recall import recall
+from byname.runtime.agent import Agent
+from byname.runtime.clock import VirtualClock
 from byname.runtime.samples import identify_voice, voiceprint_of
+from byname.runtime.session import Session
+from byname.runtime.stage import SOURCE, Stage
+from byname.trainer.course import declines
 
 MONDAY = datetime(2026, 3, 2, 8, tzinfo=UTC)
 ASKED = MONDAY + timedelta(days=5)
@@ -36,7 +43,8 @@ EVIDENCE, OPERATIONS = (
     ("words", "speaker", "tone", "sounds"),
     ("find", "combine", "change", "decline"),
 )
-TEXT = "transcripts alone"
+TEXT, SPOKEN = "transcripts alone", "the spoken answers"
+ACTED = "Kids are talking, or dogs are sitting, by the door."  # the actors say one of the two
 
 speech = cache(say)
 
@@ -44,9 +52,9 @@ speech = cache(say)
 class Studio:
     """Records the histories, and has them remembered."""
 
-    def __init__(self, folder, phrasings, fitted):
-        self.folder, self.phrasings, self.settings = folder, phrasings, load_settings()
-        self.hearing = Loader(self.settings).hearing(live=False)
+    def __init__(self, folder, phrasings, fitted, settings, models):
+        self.folder, self.phrasings, self.settings = folder, phrasings, settings
+        self.models, self.hearing = models, models.hearing
         self.acted, self.noises = defaultdict(list), defaultdict(list)
         for row in index("emotion_ravdess"):
             if (row["speaker"] <= "actor08") == fitted:
@@ -65,7 +73,7 @@ class Studio:
             shutil.copytree(self.folder / copy_of, self.folder / name)
         memory = Memory(self.folder / name, self.settings)
         memory.store.hearing = self.hearing
-        return memory
+        return equipped(memory)
 
     def wav(self, audio):
         return write_wav(self.folder / "clip.wav", audio)
@@ -124,6 +132,17 @@ class Studio:
         asker = Speaker(match.person, Basis.VOICE) if match else Speaker(Person("new"), Basis.NEW)
         return self.hearing.recogniser.transcribe(audio), Company(asker)
 
+    async def reply(self, memory, text):
+        """Of the whole agent, on a copy of the memory, so that no question hears of another."""
+        news = []
+        with scratch_memory(self.settings, memory.folder) as copy:
+            agent = Agent(self.settings, self.models, equipped(copy))
+            async with Session(agent, VirtualClock(), news.append, started=ASKED) as session:
+                session.join(SOURCE)
+                await (stage := Stage(session)).speak([silence(0.5), speech(ME, text)])
+                await stage.finish(SOURCE)
+        return " ".join(one.text for one in news if isinstance(one, ReplyEnded))
+
     def transcript_of(self, memory):
         """The same recognised words, all taken for the one user's."""
         with memory.store.database.read() as db:
@@ -134,23 +153,39 @@ class Studio:
         return write_lines(self.folder / "words.jsonl", said)
 
 
-def is_right(question, chunks, memory, times):
-    found = (chunks.saying or chunks.level2.text.partition("\n")[2]).casefold()
-    cited = {turn.at for turn in memory.turns(*chunks.level2.sources)}
+def says(question, text):
+    text = text.casefold()
+    ordered = re.search(".*".join(re.escape(part.casefold()) for part in question.has), text)
+    return bool(ordered) and not any(part.casefold() in text for part in question.lacks)
+
+
+def is_of(line, turn, times):
+    return 0 <= (turn.at - times[line]).total_seconds() < 60
+
+
+def is_found(question, chunks, memory, times):
+    cited = set(memory.turns(*chunks.level2.sources))
     if not (question.has or question.cites):
         return not cited
-    meant = [
-        {at for at in cited if 0 <= (at - times[line]).total_seconds() < 60}
-        for line in question.cites
-    ]
+    meant = [{turn for turn in cited if is_of(line, turn, times)} for line in question.cites]
     exact = not question.cites or (all(meant) and cited == set().union(*meant))
-    ordered = re.search(".*".join(re.escape(part.casefold()) for part in question.has), found)
-    return bool(cited and exact and ordered) and not any(
-        x.casefold() in found for x in question.lacks
-    )
+    found = chunks.saying or chunks.level2.text.partition("\n")[2]
+    return bool(cited and exact) and says(question, found)
 
 
-def run(studio, week, fillers, misses):
+def is_answered(question, reply):
+    """Where only a line is wanted, the reply must have two of its words that the question lacks."""
+    if declines(reply) or not (question.has or question.cites):
+        return declines(reply) and not (question.has or question.cites)
+    if question.has:
+        return says(question, reply)
+    (line,) = question.cites
+    said = ACTED if line.who not in (ME, *OTHERS) else line.text
+    new = set(terms(said, LANGUAGE)) - set(terms(question.text, LANGUAGE))
+    return len(new & set(terms(reply, LANGUAGE))) >= min(len(new), 2)
+
+
+async def run(studio, week, fillers, misses):
     """By history: whether each question came out right."""
     name, results = f"{week.seed} {week.twin}", {}
     with (
@@ -160,53 +195,51 @@ def run(studio, week, fillers, misses):
         times, seconds = studio.remember(memory, week)
         heard = [studio.hear(memory, question.text) for question in week.questions]
 
-        def answered(store):
+        def found(store):
             for question, (text, company) in zip(week.questions, heard, strict=True):
                 chunks = recall(Recall(0, text, company, ASKED), store.store, studio.settings.agent)
-                yield (right := is_right(question, chunks, store, times))
-                if misses and not right and not results:
-                    print(
-                        question.cell,
-                        week.twin,
-                        text,
-                        question.has,
-                        [(one.text, one.sound) for one in question.cites],
-                        chunks.level2.text[-130:].split("\n")[-1],
-                    )
+                yield is_found(question, chunks, store, times)
 
-        results[0] = list(answered(memory))
+        results[0] = list(found(memory))
         for number, (export, _) in enumerate(fillers, 1):
             memory.import_files(export)
-            results[number] = list(answered(memory))
+            results[number] = list(found(memory))
         plain.import_files(studio.transcript_of(memory))
-        results[TEXT] = list(answered(plain))
+        results[TEXT], results[SPOKEN] = list(found(plain)), []
+        for question, (text, _) in zip(week.questions, heard, strict=True):
+            reply = await studio.reply(memory, question.text)
+            results[SPOKEN].append(is_answered(question, reply))
+            if misses and not results[SPOKEN][-1]:
+                print(question.cell, text, question.has, [x.text for x in question.cites], reply)
     return results, seconds
 
 
-def main():
+async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weeks", type=int, default=8)
     parser.add_argument("--phrasings", type=Path, default=Path(__file__).with_suffix(".toml"))
     parser.add_argument("--fitted", action="store_true", help="with the data that was fitted to")
     parser.add_argument("--short", action="store_true", help="with no filler")
     parser.add_argument("--misses", action="store_true")
+    parser.add_argument("--config", default="edge")
     options = parser.parse_args()
     scores, lengths = defaultdict(lambda: defaultdict(list)), []
-    with tempfile.TemporaryDirectory() as folder:
+    settings = load_settings(options.config)
+    with tempfile.TemporaryDirectory() as folder, load_models(settings, speaks=False) as models:
         phrasings = tomllib.loads(options.phrasings.read_text(encoding="utf-8"))
-        studio = Studio(Path(folder), phrasings, options.fitted)
+        studio = Studio(Path(folder), phrasings, options.fitted, settings, models)
         fillers = [] if options.short else list(studio.filler())
         for seed, twin in ((seed, twin) for seed in range(options.weeks) for twin in (False, True)):
             actors = random.Random(seed).sample(studio.actors, 4)
             week = Week(phrasings, studio.names, actors, seed, twin)
-            results, seconds = run(studio, week, fillers, options.misses)
+            results, seconds = await run(studio, week, fillers, options.misses)
             lengths.append(seconds)
             for history, verdicts in results.items():
                 for question, right in zip(week.questions, verdicts, strict=True):
                     scores[history][question.cell].append(right)
     minutes = [(min(lengths) + more) / 60 for more in (0, *(seconds for _, seconds in fillers))]
     for history, cells in scores.items():
-        title = TEXT if history == TEXT else f"{minutes[history]:.0f} minutes"
+        title = history if history in (TEXT, SPOKEN) else f"{minutes[history]:.0f} minutes"
         every = np.array(list(cells.values()))
         both = every.reshape(len(every), -1, 2).all(axis=2).mean()
         print(f"\n{title}: {every.mean():.1%} of {every.size}, and both twins for {both:.1%}")
@@ -218,4 +251,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())

@@ -35,6 +35,7 @@ ESC10 = {  # its classes, and our labels for them
     "rooster": "rooster",
     "sea_waves": "sea waves",
 }
+HELD_OUT = Path(__file__).with_name("talk.toml")
 AUDIBLE = 0.01  # -40 dBFS
 STORIES = tomllib.loads(Path(__file__).with_name("stories.toml").read_text(encoding="utf-8"))
 
@@ -60,6 +61,17 @@ def speakers(*, fitted):
             if (row["speaker"] in used) == fitted:
                 files[f"{name} {row['speaker']}"].append(row["path"])
     return files
+
+
+_TEXT_MODELS = {}
+
+
+def equipped(memory):
+    """With the first memory's text models, which thousands of restarts would load afresh."""
+    for name in ("embedder", "reader", "weigh"):
+        _TEXT_MODELS[name] = _TEXT_MODELS.get(name) or getattr(memory.store, name)
+        setattr(memory.store, name, _TEXT_MODELS[name])
+    return memory
 
 
 def load(path):

@@ -4,13 +4,18 @@ python -m benchmarks.reading [--endpoint URL MODEL]
 """
 
 import argparse
+import csv
 import tempfile
 import time
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from benchmarks.material import DATA
 from byname import BynameError, Memory
 from byname.configs.settings import Endpoint
+from byname.memchunks import facts
+from byname.memchunks.terms import terms
 from byname.models.extractor import Extractor
 from byname.models.reader import Act
 from byname.trainer.markup import read_examples
@@ -30,6 +35,30 @@ def privacy(memory):
         counts[example.reading.private] += 1
     print(f"Private utterances shared: {shared[True]} of {shared[True] + private[True]}")
     print(f"Ordinary ones held back: {private[False]} of {shared[False] + private[False]}")
+
+
+def persona(memory):
+    """PersonaExt labels one triple in each utterance, which often tells more, and is noisy."""
+    language, tally = memory.store.language, Counter()
+    with (DATA / "text_personaext/index.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    for number, row in enumerate(rows):
+        turn = memory.add(row["utterance"], f"Speaker {number}")
+        with memory.store.database.read() as db:
+            found = facts.of_turns(db, [turn])[turn]
+        tail = set(terms(row["tail"], language))
+        valued = [
+            not tail.isdisjoint(terms(f"{one.value} {one.thing}", language))
+            for one in found
+            if one.predicate
+        ]
+        kept = any(tail <= set(terms(one.text, language)) for one in found)
+        tally.update(kept=kept, marked=any(valued), any=bool(valued))
+    print(
+        f"PersonaExt, {len(rows)} utterances: a fact's sentence has the tail in",
+        f"{tally['kept'] / len(rows):.2f}. A value has it in {tally['marked'] / len(rows):.2f}",
+        f"(recall), and in {tally['marked'] / tally['any']:.2f} of those with a value (precision).",
+    )
 
 
 def main():
@@ -53,6 +82,7 @@ def main():
         began = time.perf_counter()
         print(*score(read, examples), sep="\n")
         print(f"{1000 * (time.perf_counter() - began) / len(examples):.1f} ms a sentence")
+        persona(memory)
 
 
 if __name__ == "__main__":

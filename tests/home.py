@@ -12,12 +12,13 @@ from byname.runtime.agent import Agent
 from byname.runtime.clock import VirtualClock
 from byname.runtime.session import Session
 from byname.runtime.stage import SOURCE, Stage
-from tests.scripted import Embedder, Reader, direction, marked, scripted_models
+from tests.scripted import Embedder, Reader, direction, marked, scripted_models, weigh
 
 
 def scripted_memory(folder, settings=None):
     memory = Memory(folder, settings or load_settings())
     memory.store.embedder, memory.store.reader = Embedder(), Reader()
+    memory.store.weigh = weigh
     return memory
 
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from byname.configs.language import load_language, words
+from byname.memchunks.terms import terms
 from byname.models.activity import FRAME, Silero
 from byname.models.arrays import RATE, unit
 from byname.models.catalogue import FaceThresholds, VoiceThresholds
 from byname.models.faces import CROP, Face
+from byname.models.judge import Bearing
 from byname.models.loading import Faces, Hearing, Models, Voiceprints
 from byname.models.reader import Act, Reading
 from byname.models.tone import Manner, Tone
@@ -164,6 +166,14 @@ class Embedder:
     def _embed(self, text):
         said = load_language("en").content_words(text) or words(text) or [text]
         return sum(direction(self.name + word, 384) for word in said)
+
+
+def weigh(question, lines):
+    """A judge that takes any shared word for an answer."""
+    language = load_language("en")
+    asked = set(terms(question, language))
+    shared = (len(asked.intersection(terms(line.text, language))) for line in lines)
+    return [(Bearing.ANSWERS if count else Bearing.NONE, 3.0 * count) for count in shared]
 
 
 class Reader:

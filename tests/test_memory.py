@@ -192,6 +192,25 @@ async def test_the_model_may_search_once_for_itself(home):
     assert (prompt.endswith("gutter?"), home.said) == (True, "Up.")
 
 
+async def test_a_second_search_is_not_made_and_not_spoken(home):
+    await home.be("Ann")
+    home.dialog.reply = "SEARCH: ladder"
+    prompt = await home.type("How can one reach the gutter?")
+    assert ("Searched: ladder" in prompt, len(home.dialog.prompts)) == (True, 2)
+    assert home.said == "I don't know that."
+
+
+async def test_forgetting_what_led_to_a_search_takes_its_reply_too(home):
+    home.memory.add("The ladder is in the shed.", "Bo")
+    first = home.memory.add("The gutter man is Gus.", "Ann", private=True)
+    await home.be("Ann")
+    home.dialog.reply = lambda p: "In the shed." if "Searched" in flat(p) else "SEARCH: ladder"
+    await home.type("Who is the gutter man?")
+    assert len(home.rows("SELECT * FROM replies")) == 1
+    home.memory.forget(turns=[first])
+    assert home.rows("SELECT * FROM replies") == []
+
+
 async def test_a_scratch_copy_can_be_as_the_memory_was_before_a_session(home):
     home.enrol("Ann")
     await home.say("Ann", "I like green tea.")

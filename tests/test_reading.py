@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from byname.configs.language import load_language
 from byname.memchunks.records import LONGEST_NAME
+from byname.processes.management.statements import statements
 from byname.processes.retrieval.introductions import introduced_name
-from byname.processes.retrieval.statements import statements
 
 ENGLISH = load_language("en")
 

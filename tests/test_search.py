@@ -50,7 +50,7 @@ async def test_a_relation_that_is_not_known_finds_nobody_elses_facts(home):
     tell(home.memory, "Ann", SISTER, "[Jo](person) works at the [docks](employer>Jo).")
     await home.be("Ann")
     await home.type(TWO_HOPS)
-    assert "Remembered" not in home.all_chunks(2)[-1]
+    assert "docks" not in home.all_chunks(2)[-1]
 
 
 def test_someone_who_was_spoken_of_is_linked_up_when_they_appear(memory):

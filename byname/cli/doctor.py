@@ -35,6 +35,7 @@ def doctor(config: Config = DEFAULT_PROFILE) -> None:
         _report("Memory", checks.memory),
         _report("Search", checks.embedder),
         _report("Reading", checks.reader),
+        _report("Judging", checks.judge),
         _report("Speech", checks.voice),
         _report("Recognition", checks.recogniser),
         _report("Dialog", checks.dialog),
@@ -78,6 +79,10 @@ class _Checks:
     def embedder(self) -> str:
         embedder = self._loader.embedder()
         return f"{embedder.name}, {_timed(lambda: embedder.embed([QUESTION]))[1]}"
+
+    def judge(self) -> str:
+        judge = self._loader.judge()
+        return f"{self._names.judge}, {_timed(lambda: judge.weigh(QUESTION, [QUESTION]))[1]}"
 
     def reader(self) -> str:
         reader = self._loader.reader()

@@ -17,10 +17,10 @@ class Prompts(Section):
     opener: str
     known: str
     stranger: str
-    asked: str
-    told: str
+    cue: str
     unnamed: str
     clock: str
+    searched: str
     remembered: str
     quoted: str
     search_offer: str
@@ -35,6 +35,7 @@ class Sayings(Section):
     voice_and_face: str
     greeting: str
     hello: str
+    not_found: str
     not_saved: str
     no_answer: str
 
@@ -133,6 +134,7 @@ class Wording(Section):
     clock: str
     said_on: str
     earlier: str
+    lead: str
     relation: str
     the: str
     change: str

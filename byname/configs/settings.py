@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     HttpUrl,
+    StrictBool,
     ValidationError,
     model_validator,
 )
@@ -40,6 +41,9 @@ class ModelSettings(Section):
     end_of_turn: str
     embedder: str
     reader: str
+    judge: str
+    adapter: StrictBool | Path  # for `dialog`; true is the one that ships for it, if any does
+    trigger: StrictBool | Path
     face: str | None = None  # or else SFace, unless BYNAME_MODELS has only another
     tone: Path | None = None  # a head in the shipped one's place
     diarizer: str | None = None  # a pyannote pipeline, for imports
@@ -88,6 +92,7 @@ class Rules(Section):
     enrolment: Annotated[Literal["introduction", "automatic", "manual", "none"], AnyCase]
     timing: Timing
     budgets: Budgets
+    persona: Annotated[str, Field(min_length=1, max_length=400)] | None = None
     # Recordings that were made before these senses came do not name them.
     faces: bool = False
     tone: bool = False

@@ -17,6 +17,10 @@ class Chunk:
     audience: Audience = Audience.HOUSEHOLD
     sources: tuple[str, ...] = ()  # turns
 
+    def leaning_on(self, other: "Chunk") -> "Chunk":
+        sources = tuple(dict.fromkeys((*self.sources, *other.sources)))
+        return Chunk(self.text, narrowest(self.audience, other.audience), sources)
+
 
 def level1(rules: Rules, speaker: Person, best_first: Sequence[Line]) -> Chunk:
     """What matters most comes first and changes least, which leaves the cache's start alone."""

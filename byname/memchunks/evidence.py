@@ -1,6 +1,6 @@
 """Chooses, from what a search found, the few sentences that Level 2 is to hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from byname.configs.language import Language
@@ -12,9 +12,10 @@ from byname.memchunks.queries import is_about
 from byname.memchunks.records import Audience, Fact, StoredTurn, Substance, narrowest
 from byname.memchunks.search import Find, Found, Search
 from byname.memchunks.terms import terms
-from byname.memchunks.versions import EVENTS, SINGLE
+from byname.memchunks.versions import EVENTS, SINGLE, TASTES
 from byname.memchunks.wording import Line, Wording, capital
-from byname.models.reader import Act
+from byname.models.judge import Bearing
+from byname.models.reader import OF_A_THING, Act
 
 LEXICAL_WEIGHT = 0.15  # of a turn's share of the best BM25 score, added to a sentence's cosine
 RELEVANT = 0.27  # less is no evidence
@@ -24,6 +25,10 @@ FAINTLY_RELEVANT = 0.05
 RIVAL = 0.12  # a sentence this far behind the best would only distract a small model
 MOST = 3
 MOST_WEIGHED = 16  # sentences
+MOST_JUDGED = 5
+OUTJUDGED = 2.5  # log odds behind the best answer
+
+Weigh = Callable[[str, Sequence[Line]], Sequence[tuple[Bearing, float]]]
 
 
 @dataclass(frozen=True)
@@ -32,35 +37,75 @@ class Statement:
     text: str
     facts: Sequence[Fact]  # none until the turn is digested
     score: float = 0
+    leads: bool = False  # to the answer, and is not it
 
     @property
     def outdated(self) -> list[Fact]:
         return [fact for fact in self.facts if fact.until is not None]
 
 
-def choose(found: Found, search: Search, unasked: Scope, language: Language) -> list[Statement]:
+def choose(
+    found: Found, search: Search, unasked: Scope, wording: Wording, weigh: Weigh | None
+) -> list[Statement]:
     """Best first. `unasked` is what all who are present may hear without its owner's asking."""
+    language = wording.language
     # "What is on this week?" and "Tell me about Bo" do not ask for any secret in particular.
     broad = found.query.predicate in EVENTS and bool(found.query.period)
     broad = broad or found.query.act in (Act.PROFILE, Act.RECAP)
     answers = {fact.id for fact in found.answers if fact.until is None}
-    told = [
+    said = [
         (find, one)
         for find in found.finds
         for one in _statements(find, language)
-        if _concerns(one, found, language) and not (broad and is_guarded_secret(one.turn, unasked))
+        if not (broad and is_guarded_secret(one.turn, unasked))
     ]
+    told = [(find, one) for find, one in said if _concerns(one, found, language)]
     answers |= {fact.id for fact in found.answers if found.query.act is Act.CHANGE}
     if outright := [one for _, one in told if any(fact.id in answers for fact in one.facts)]:
         return _distinct(outright)
     if found.query.predicate == "kin" and found.focus.bridges:
         bridging = [one for _, one in told if one.turn.number in found.focus.bridges]
         return _distinct([one for one in bridging if any(f.predicate == "kin" for f in one.facts)])
+    if weigh and found.query.act is Act.ASK and not broad:
+        scored = [_scored(one, find, found, search) for find, one in said[:MOST_WEIGHED]]
+        return _judged(scored, found, unasked, wording, weigh)
     scored = [_scored(one, find, found, search) for find, one in told[:MOST_WEIGHED]]
     enough = [one for one in scored if one.score >= _needed(one, found, unasked, language)]
     enough.sort(key=lambda one: -one.score)
     close = [one for one in enough if one.score >= enough[0].score - RIVAL]
     return sorted(_distinct(close)[:MOST], key=lambda one: bool(one.outdated))
+
+
+def _judged(
+    scored: Sequence[Statement], found: Found, unasked: Scope, wording: Wording, weigh: Weigh
+) -> list[Statement]:
+    """The answers, or else what leads to one."""
+    likely = [
+        one
+        for one in sorted(scored, key=lambda one: -one.score)
+        if _concerns(one, found, wording.language) or _may_concern(one, found, wording)
+        if not (is_guarded_secret(one.turn, unasked) or found.focus.loosely)
+        or one.score >= _needed(one, found, unasked, wording.language)
+    ]
+    likely = _distinct(likely)[:MOST_JUDGED]
+    verdicts = weigh(found.query.text, [_line(one, wording) for one in likely]) if likely else []
+    ranked = sorted(zip(likely, verdicts, strict=True), key=lambda pair: -pair[1][1])
+    answers = [(one, odds) for one, (bearing, odds) in ranked if bearing is Bearing.ANSWERS]
+    close = [one for one, odds in answers if odds >= answers[0][1] - OUTJUDGED][:MOST]
+    leads = [replace(one, leads=True) for one, (bearing, _) in ranked if bearing is Bearing.LEADS]
+    return sorted(close, key=lambda one: bool(one.outdated)) or leads[:1]
+
+
+def _may_concern(one: Statement, found: Found, wording: Wording) -> bool:
+    """The asker's own words may be about someone whom the graph lacks, as "I play tennis with Jo"
+    is about "my tennis partner"."""
+    focus, predicate = found.focus, found.query.predicate
+    if one.turn.speaker_id != wording.listener or one.outdated:
+        return False
+    if predicate in (*DECISIVE, *OF_A_THING, *TASTES):
+        # Who has a home, a taste or a thing is for the facts to say, and not for the judge.
+        return not (focus.paths or any(fact.predicate == predicate for fact in one.facts))
+    return not focus.paths or focus.speakers == {wording.listener}
 
 
 def lines(chosen: Sequence[Statement], found: Found, wording: Wording) -> list[Line]:
@@ -182,4 +227,6 @@ def _line(one: Statement, wording: Wording) -> Line:
         rest = [wording.brief(fact) for fact in one.facts if fact.until is None]
         earlier = wording.language.wording.earlier.format(text=text)
         text = " ".join(filter(None, rest)) or earlier
+    if one.leads:
+        text = wording.language.wording.lead.format(text=text)
     return Line(text, turn.audience or Audience.PRIVATE, (turn.id,))

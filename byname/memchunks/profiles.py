@@ -9,7 +9,7 @@ from byname.memchunks.records import Audience, Fact
 from byname.memchunks.tokens import count_tokens
 from byname.memchunks.wording import Line, Wording, resting_on
 
-WORDY = 16  # tokens, past which a sentence is put briefly where it can be
+WORDY = 32  # tokens, past which a sentence is put briefly, at the risk of a wrong label's showing
 MOST_PATTERNS = 2
 
 

@@ -45,6 +45,10 @@ class Thread:
     gap: float
     episode: str | None = None  # its id, where that is not to be the first turn's
 
+    def anew(self) -> "Thread":
+        """For a turn that begins an episode, however soon it comes."""
+        return Thread(self.name, 0)
+
 
 @dataclass(frozen=True)
 class NewTurn:

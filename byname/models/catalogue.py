@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from byname.models import convert_judge
 from byname.models.convert_reader import convert_reader, product_name
 from byname.models.convert_smollm import convert_smollm
 from byname.models.convert_whisper import TONE_LAYERS, convert_tone_encoder, convert_whisper
@@ -85,6 +86,11 @@ def _piper(name: str) -> Entry:
 
 
 MINILM = ("Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "tokenizer.json"))
+CROSS_ENCODER = (
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    ("model.safetensors", "config.json", "tokenizer.json"),
+)
+_JUDGE = Conversion(convert_judge.product_name(), convert_judge.convert_judge)
 
 CATALOGUE: Mapping[str, Mapping[str, Entry]] = {
     "recogniser": {f"whisper-{size}": _whisper(size) for size in ("tiny", "base", "small")},
@@ -126,6 +132,7 @@ CATALOGUE: Mapping[str, Mapping[str, Entry]] = {
     },
     "embedder": {"all-MiniLM-L6-v2": Entry(*MINILM)},
     "reader": {"reader": Entry(*MINILM, Conversion(product_name(), convert_reader))},
+    "judge": {"judge": Entry(*CROSS_ENCODER, _JUDGE)},
 }
 
 # Chosen on the twelfth of its examples that `byname train reader` holds back, and on 400 more

@@ -26,7 +26,7 @@ def convert_smollm(files: Mapping[str, Path], target: Path) -> None:
         for name in tqdm(tensors.keys(), desc=target.name, unit=" tensors", leave=False):
             tensor = tensors.get_tensor(name).astype(np.float32)
             if count := heads.get(name.split(".")[-2]):
-                tensor = _interleave(tensor, count)
+                tensor = interleave(tensor, count)
             renamed = str(names.get_name(name, try_suffixes=(".weight",)))
             if tensor.ndim == 1:
                 writer.add_tensor(renamed, tensor)
@@ -38,7 +38,7 @@ def convert_smollm(files: Mapping[str, Path], target: Path) -> None:
     writer.close()
 
 
-def _interleave(weight: Any, heads: int) -> Any:
+def interleave(weight: Any, heads: int) -> Any:
     """llama.cpp rotates neighbouring rows of a head, where Transformers rotates its two halves."""
     return weight.reshape(heads, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
 

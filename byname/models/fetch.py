@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from byname.configs.settings import cache_folder, models_folder
 from byname.errors import BynameError
+from byname.models import adapter
 from byname.models.catalogue import CATALOGUE, Conversion, Entry
 
 log = logging.getLogger(__name__)
@@ -26,8 +27,18 @@ READY_MADE = {  # what follows a path in the settings, for each file that the ad
     "voice": ["", ".json"],
     "embedder": ["/model.onnx", "/tokenizer.json"],
     "reader": [""],
+    "judge": [""],
     "face": [""],
 }
+
+_RUNNER = """
+import pickle, sys
+try:
+    pickle.load(sys.stdin.buffer)()
+except Exception as error:
+    print(error)
+    sys.exit(1)
+"""
 
 
 class MissingModelError(BynameError):
@@ -53,6 +64,16 @@ def fetch_sense(role: str, name: str, *, offline: bool) -> list[Path]:
             refused.parent.mkdir(parents=True, exist_ok=True)
             refused.touch()
         raise
+
+
+def adapted(base: Path, lora: Path) -> Path:
+    """The dialog model with the adapter in it."""
+    if not lora.is_file():
+        raise BynameError(f"Bad setting models.adapter: there is no file {lora}.")
+    target = cache_folder() / adapter.product_name(base, lora)
+    if target.exists():
+        return target
+    return _made(target, lora.name, partial(adapter.merge, base, lora))
 
 
 def published_files(entry: Entry, *, offline: bool) -> dict[str, Path]:
@@ -134,19 +155,26 @@ def _converted(entry: Entry, conversion: Conversion, offline: bool) -> Path:
     target = _own(conversion.product) or cache_folder() / conversion.product
     if target.exists():
         return target
-    files = published_files(entry, offline=offline)
+    return _made(
+        target, entry.repo, partial(conversion.run, published_files(entry, offline=offline))
+    )
+
+
+def _made(target: Path, source: str, make: Callable[[Path], None]) -> Path:
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         if not target.exists():
-            log.info("Making %s from %s, once.", target.name, entry.repo)
+            log.info("Making %s from %s, once.", target.name, source)
             draft = Path(scratch) / target.name
-            if not _run_apart(partial(conversion.run, files, draft)):
-                raise BynameError(f"Could not convert {entry.repo} into {target.parent}.")
+            if fault := _run_apart(partial(make, draft)):
+                raise BynameError(f"Could not make {target} from {source}: {fault}")
             draft.rename(target)
     return target
 
 
-def _run_apart(job: Callable[[], None]) -> bool:
-    """Run in a process of its own, which gives its gigabyte back when it ends."""
-    runner = "import pickle, sys; pickle.load(sys.stdin.buffer)()"
-    return subprocess.run([sys.executable, "-c", runner], input=pickle.dumps(job)).returncode == 0
+def _run_apart(job: Callable[[], None]) -> str | None:
+    """Run in a process of its own, which gives its gigabyte back. Returns what went wrong."""
+    command = [sys.executable, "-c", _RUNNER]
+    done = subprocess.run(command, input=pickle.dumps(job), stdout=subprocess.PIPE)
+    fault = done.stdout.decode(errors="replace").partition("\n")[0] or "it was stopped."
+    return fault if done.returncode else None

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from byname.configs.settings import Settings
 from byname.errors import BynameError, first_line
 from byname.models.activity import Silero
+from byname.models.adapter import SHIPPED
 from byname.models.catalogue import (
     FACE_MODELS,
     READER_THRESHOLDS,
@@ -22,14 +24,16 @@ from byname.models.dialog import DialogModel
 from byname.models.embedder import Embedder
 from byname.models.end_of_turn import SmartTurn
 from byname.models.faces import FaceDetector, FaceRecogniser
-from byname.models.fetch import MissingModelError, fetch, fetch_sense, first_own
+from byname.models.fetch import MissingModelError, adapted, fetch, fetch_sense, first_own
 from byname.models.heap import one_heap
+from byname.models.judge import Judge
 from byname.models.llama import embedded
 from byname.models.reader import Reader
 from byname.models.recogniser import Whisper
 from byname.models.segmentation import Segmenter
 from byname.models.sounds import Yamnet
 from byname.models.tone import HEAD, Head, ToneEncoder, Tones
+from byname.models.trigger import TRIGGER, TRIGGER_EMBEDDER, Trigger
 from byname.models.voice import Piper
 from byname.models.voiceprint import CamPlus
 
@@ -71,6 +75,7 @@ class Hearing:
     segmenter: Segmenter | None = None
     tones: Tones | None = None
     sounds: Yamnet | None = None
+    trigger: Trigger | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,17 @@ class Loader:
         name = self._chosen.embedder
         return self._load("embedder", name, lambda *files: Embedder(name, *files))
 
+    def trigger_embedder(self) -> Embedder:
+        """The trigger reads this one's vectors, whichever the search uses."""
+        return self._load("embedder", TRIGGER_EMBEDDER, partial(Embedder, TRIGGER_EMBEDDER))
+
+    def trigger(self) -> Trigger | None:
+        path = _chosen(self._chosen.trigger, TRIGGER)
+        return _built(Trigger, [path]) if path else None
+
+    def judge(self) -> Judge:
+        return self._load("judge", self._chosen.judge, Judge)
+
     def reader(self) -> Reader:
         name = self._chosen.reader
         return self._load("reader", name, lambda folder: Reader(folder, READER_THRESHOLDS))
@@ -119,13 +135,15 @@ class Loader:
         if self._settings.endpoint:
             return DialogModel.at(self._settings.endpoint)
         context, slots = self._settings.agent.budgets.context, self._chosen.cache_slots
-        return self._load(
-            "dialog",
-            self._chosen.dialog,
-            lambda path: stack.enter_context(
-                embedded(path, context=context, slots=slots, threads=self._threads)
-            ),
-        )
+        name = self._chosen.dialog
+        lora = _chosen(self._chosen.adapter, SHIPPED.get(name))
+
+        def serve(path: Path) -> DialogModel:
+            path = adapted(path, lora) if lora else path
+            server = embedded(path, context=context, slots=slots, threads=self._threads)
+            return stack.enter_context(server)
+
+        return self._load("dialog", name, serve)
 
     def hearing(self, *, live: bool = True) -> Hearing:
         """Without what the settings turn off, or what cannot be had."""
@@ -138,6 +156,7 @@ class Loader:
             _unless_missing("segmenter", self.segmenter),
             _unless_missing("tone_encoder", self.tones) if rules.tone else None,
             _unless_missing("sounds", self.sounds) if rules.sounds else None,
+            self.trigger(),
         )
 
     def sight(self) -> Faces | None:
@@ -186,6 +205,10 @@ class Loader:
     def _load(self, role: str, name: str, build: Callable[..., T]) -> T:
         find = fetch_sense if role in WITHOUT else fetch
         return _built(build, find(role, name, offline=self._chosen.offline))
+
+
+def _chosen(setting: bool | Path, shipped: Path | None) -> Path | None:
+    return setting.expanduser() if isinstance(setting, Path) else shipped if setting else None
 
 
 def _built(build: Callable[..., T], paths: list[Path]) -> T:

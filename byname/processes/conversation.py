@@ -14,6 +14,7 @@ from byname.memchunks.access import Company, may_see
 from byname.memchunks.people import is_unnamed
 from byname.memchunks.records import Audience, Observation, Person, Reply, Speaker, Turn, narrowest
 from byname.models.dialog import Message
+from byname.models.trigger import GLIMPSE
 from byname.processes import messages as m
 from byname.processes.interaction.exchange import Exchange, Phase
 from byname.processes.interaction.floor import Finished, Floor, Sounded, Steps, Store, Understand
@@ -59,6 +60,7 @@ class Conversation:
         self._between_turns: tuple[int, str, Company] | None = None  # the recall that is under way
         self._announcing: dict[str, str | None] = {}  # the exchanges with no turn: their reminders
         self._retractions: int | None = None
+        self._in_dialog = False
 
     @property
     def deadline(self) -> float | None:
@@ -103,7 +105,12 @@ class Conversation:
                 yield from self._recalled(event, now)
             case m.Queried():
                 yield from self._queried(event, now)
+            case m.Boundary(starts):
+                self._in_dialog = starts
+                yield event
             case m.Lull():
+                if self._in_dialog:
+                    yield m.TrackSilence(now)
                 yield from self._check_reminders(now)
             case m.Due():
                 yield self._announce(event, now)
@@ -121,6 +128,8 @@ class Conversation:
                 yield m.Notice(reason)
             case m.Closing():
                 yield from self._floor.close(now)
+                if self._in_dialog:
+                    yield m.TrackSilence(None)
 
     def _follow(self, steps: Steps, now: float) -> Actions:
         for step in steps:
@@ -133,6 +142,8 @@ class Conversation:
                     if draft := self._drafts.get(exchange.id):
                         yield _latency(draft, now)
                 case Finished(exchange):
+                    if self._in_dialog and exchange.sounded is not None:
+                        yield m.TrackReply(exchange.sounded, now)
                     if draft := self._drafts.pop(exchange.id, None):
                         yield from self._finished(draft, now)
                     elif exchange.id in self._announcing:
@@ -154,6 +165,9 @@ class Conversation:
             company = replace(company, others=(*company.others, Person(f"after {exchange.id}")))
         self._drafts[exchange.id] = _Draft(exchange, naming, company)
         yield m.Caption(exchange.id, source, naming.speaker.person.name, text)
+        early = exchange.phase is Phase.SPEAKING and not exchange.tracked
+        if early and exchange.spoke - exchange.began >= GLIMPSE:
+            yield from _tracked(exchange)
         # Work ahead only when sure whose prompt it is. More speech would soon tell.
         exchange.deferred = naming.faint and not exchange.has_ended(now)
         if not exchange.deferred:
@@ -187,6 +201,8 @@ class Conversation:
                 settled = exchange.text.rpartition(" ")[0]  # the last word is often cut in half
                 yield m.Prefill(self._prompt(chunks, company, settled, now)[0], cache)
         elif exchange.phase is Phase.DRAFTING:
+            if draft.searched and draft.chunks:  # the query may quote what was found first
+                chunks = replace(chunks, level2=chunks.level2.leaning_on(draft.chunks.level2))
             prompt, draft.sources = self._prompt(chunks, company, exchange.text, now)
             draft.chunks, draft.recalled = chunks, now
             exchange.ordered = chunks.order is not None
@@ -266,6 +282,7 @@ class Conversation:
         turn = Turn(exchange.id, speaker, exchange.text, self._wall_time(exchange.began))
         order, said = draft.chunks.order if draft.chunks else None, exchange.utterance
         spoken = (said.source, said.onset, said.end) if said else None
+        yield from _tracked(exchange)
         yield m.Remember(
             turn, draft.naming.learn, order, draft.naming.face, spoken, draft.naming.was
         )
@@ -354,6 +371,12 @@ class Conversation:
 
 def _cache(speaker: Speaker) -> str:
     return speaker.person.id if speaker.sure and speaker.person.name else SHARED_CACHE
+
+
+def _tracked(exchange: Exchange) -> Actions:
+    if heard := exchange.heard:
+        exchange.tracked = True
+        yield m.TrackTurn(exchange.id, exchange.began, exchange.spoke, exchange.text, heard.voice)
 
 
 def _observed(draft: _Draft, observation: Observation | None) -> Actions:

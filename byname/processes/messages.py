@@ -162,11 +162,11 @@ class Recalled:
     take: int
     level1: Chunk
     level2: Chunk
-    tells: bool = False  # the turn brings news, and asks nothing
     saying: str = ""  # the whole reply, where code gives it
     order: Order | None = None
     retractions: int | None = None  # the store's count, whose rising makes the history stale
     gone: bool = False  # the speaker has since been forgotten, or merged into another
+    query: str = ""  # the dialog model's own, which Level 2 then answers
 
 
 @dataclass(frozen=True)
@@ -225,6 +225,14 @@ class Due:
 class Classified:
     turn: str
     audience: Audience
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """A dialog has begun or ended at that time, which is some way back. It is news too."""
+
+    starts: bool
+    at: float
 
 
 @dataclass(frozen=True)
@@ -294,6 +302,28 @@ class Remember:
     face: Faceprint | None = None  # to learn from
     spoken: tuple[str, int, int] | None = None  # at which source, from where and to where
     was: Person | None = None  # the stranger whom the speaker had been taken for
+
+
+@dataclass(frozen=True)
+class TrackTurn:
+    """For the boundary trigger, as are the next two: a spoken turn, as far as it has been heard."""
+
+    turn: str
+    start: float
+    end: float
+    text: str
+    voice: Voiceprint | None
+
+
+@dataclass(frozen=True)
+class TrackReply:
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class TrackSilence:
+    until: float | None  # None for good
 
 
 @dataclass(frozen=True)
@@ -404,12 +434,13 @@ class Notice:
 
 
 Input = Joined | Vouched | Left | Sound | Typed | Played | Dated | Tick | Lull | Closing
-Perceived = Heard | Seen | Observed
+Perceived = Heard | Seen | Observed | Boundary
 Result = Perceived | Recalled | Queried | Voiced | Composed | Stored | Classified | Due | Failed
 Event = Input | Result
 
-Writing = Remember | NoteFace | RememberReply | CheckReminders | ReleaseReminder
+Tracking = TrackTurn | TrackReply | TrackSilence
+Writing = Tracking | Remember | NoteFace | RememberReply | CheckReminders | ReleaseReminder
 Request = Listen | Recall | Prefill | Compose | Play | Hold | Drop | Writing
 Personal = Caption | TurnEnded | InView | Overheard | ChunkChanged
-News = Personal | Saying | Latency | ReplyEnded | Notice
+News = Personal | Saying | Latency | ReplyEnded | Boundary | Notice
 Action = Request | News

@@ -3,21 +3,27 @@
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from byname.configs.language import load_language
 from byname.configs.settings import Settings
 from byname.memchunks import prints
 from byname.memchunks.database import Database
+from byname.memchunks.evidence import Weigh
 from byname.memchunks.forgetting import Forgetting
 from byname.memchunks.indexer import Indexer
 from byname.memchunks.mirror import Mirror
 from byname.memchunks.prints import P
 from byname.memchunks.records import Person
 from byname.memchunks.search import Search
+from byname.models.arrays import Vector
 from byname.models.community import Community
 from byname.models.embedder import Embedder
 from byname.models.extractor import Extractor
 from byname.models.loading import Faces, Hearing, Loader
 from byname.models.reader import Reader
+from byname.models.trigger import TRIGGER_EMBEDDER
+from byname.processes.management.boundaries import Dialogs
 
 
 class Store:
@@ -30,6 +36,21 @@ class Store:
         with self.database.read() as db:
             return prints.templates(db, kind, model)
 
+    def dialogs(self, hearing: Hearing) -> Dialogs | None:
+        """A follower of one stream's dialogs, unless the trigger is turned off."""
+        if hearing.trigger is None:
+            return None
+        thresholds = hearing.voiceprints.thresholds if hearing.voiceprints else None
+        return Dialogs(hearing.trigger, self._meaning, thresholds)
+
+    def _meaning(self, text: str) -> Vector:
+        return np.asarray(self._trigger_embedder.embed([text])[0])
+
+    @cached_property
+    def _trigger_embedder(self) -> Embedder:
+        shared = self.settings.models.embedder == TRIGGER_EMBEDDER
+        return self.embedder if shared else Loader(self.settings).trigger_embedder()
+
     @cached_property
     def embedder(self) -> Embedder:
         return Loader(self.settings).embedder()
@@ -37,6 +58,11 @@ class Store:
     @cached_property
     def reader(self) -> Reader:
         return Loader(self.settings).reader()
+
+    @cached_property
+    def weigh(self) -> Weigh:
+        judge = Loader(self.settings).judge()
+        return lambda question, lines: judge.weigh(question, [line.text for line in lines])
 
     @cached_property
     def extractor(self) -> Extractor | None:

@@ -43,6 +43,8 @@ def describe(news: m.News) -> dict[str, Any]:
             return {"type": "chunk", "level": level, "text": text}
         case m.Latency(turn, stages):
             return {"type": "latency", "id": turn, "total": sum(stages.values()), "stages": stages}
+        case m.Boundary(starts, at):
+            return {"type": "dialog", "boundary": "start" if starts else "end", "at": round(at, 3)}
         case m.Notice(text):
             return {"type": "notice", "text": text}
 

@@ -13,6 +13,7 @@ from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer
 
 from byname.models.reader import ACTS, LABELS, POINTER, WIDTHS
+from byname.trainer.lora import adapt
 from byname.trainer.markup import Example
 from byname.trainer.variation import Variations
 
@@ -22,18 +23,6 @@ BATCH = 32
 RATE = 2e-3
 UNLABELLED = -100  # which torch's losses skip
 TOKEN_TARGETS = ("label", "begins", "negated", "head")
-
-
-class _Adapted(nn.Module):
-    def __init__(self, base: nn.Linear) -> None:
-        super().__init__()
-        self.base = base
-        self.down = nn.Linear(base.in_features, RANK, bias=False)
-        self.up = nn.Linear(RANK, base.out_features, bias=False)
-        nn.init.zeros_(self.up.weight)
-
-    def forward(self, inputs: Tensor) -> Any:
-        return self.base(inputs) + self.up(self.down(inputs))
 
 
 def train_reader(examples: Sequence[Example], out: Path, *, epochs: int, seed: int) -> None:
@@ -63,10 +52,7 @@ def train_reader(examples: Sequence[Example], out: Path, *, epochs: int, seed: i
 
 def _model() -> Any:
     model = AutoModel.from_pretrained(BASE, add_pooling_layer=False).requires_grad_(False)
-    for parent in list(model.modules()):
-        for name, child in parent.named_children():
-            if isinstance(child, nn.Linear):
-                setattr(parent, name, _Adapted(child))
+    adapt(model, RANK)
     model.heads = nn.Linear(model.config.hidden_size, sum(WIDTHS.values()))
     return model.train()
 

@@ -44,6 +44,7 @@ class Exchange:
     sealed: bool = False  # no more speech can join
     followed: bool = False  # another voice took over from it
     listening: bool = False
+    tracked: bool = False  # the boundary trigger has had some of its words
     over: Playback | None = None  # the reply that was in the air when the person began
     heard: Heard | None = None
     text: str = ""

@@ -90,7 +90,8 @@ class Interaction(Process[Prefill | Compose]):
     async def _pieces(self, request: Compose) -> AsyncGenerator[str]:
         """The model's reply. Its start is held back while it could yet be a call to search."""
         prompts, prompt = self._language.prompts, request.prompt
-        call, held = prompts.search_call, "" if request.may_search else None
+        call = prompts.search_call
+        held: str | None = ""
         if request.may_search and not self._dialog.embedded:
             offer = prompts.search_offer.format(call=call)
             prompt = (Message("system", f"{prompt[0].content} {offer}"), *prompt[1:])
@@ -102,8 +103,10 @@ class Interaction(Process[Prefill | Compose]):
                     yield held
                     held = None
         if held and (query := held.partition(call)[2].strip(" \n`<>")):
-            raise _SearchError(query.splitlines()[0])
-        if held:
+            if request.may_search:
+                raise _SearchError(query.splitlines()[0])
+            yield self._language.sayings.not_found
+        elif held:
             yield held
 
     async def _say(self, take: int, fragment: str, priority: Priority) -> None:

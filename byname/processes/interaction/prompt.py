@@ -14,7 +14,7 @@ OVERHEAD = 6  # tokens that a chat template spends on each message
 def persona(rules: Rules) -> list[Message]:
     prompts = load_language(rules.language).prompts
     return [
-        Message("system", prompts.persona.format(agent=rules.name)),
+        Message("system", (rules.persona or prompts.persona).replace("{agent}", rules.name)),
         Message("user", prompts.opener),
     ]
 
@@ -24,13 +24,12 @@ def build_prompt(
 ) -> tuple[Message, ...]:
     """Persona, Level 1, history, Level 2 and the turn, which gets what room is left."""
     prompts = load_language(rules.language).prompts
-    cue = (prompts.told if chunks.tells else prompts.asked).format(
-        agent=rules.name, name=name or prompts.unnamed
-    )
+    cue = prompts.cue.format(agent=rules.name, name=name or prompts.unnamed)
     level1 = Message("assistant", chunks.level1.text)
     # Next to the turn, the clock would be the answer to anything.
     clock, *found = chunks.level2.text.split("\n")
-    level2 = Message("system", "\n".join([f"{clock} {cue}", *found]))
+    searched = [prompts.searched.format(query=chunks.query)] if chunks.query else []
+    level2 = Message("system", "\n".join([f"{clock} {cue}", *searched, *found]))
     before = [*persona(rules), level1, *history, level2]
     before = [Message(message.role, as_text(message.content)) for message in before]
     used = sum(count_tokens(message.content) + OVERHEAD for message in before)

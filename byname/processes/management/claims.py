@@ -11,8 +11,8 @@ from byname.memchunks.terms import terms
 from byname.memchunks.times import find_time
 from byname.memchunks.versions import EVENTS
 from byname.models.reader import OF_A_THING, OF_THE_TALK, Span
+from byname.processes.management.statements import statements
 from byname.processes.retrieval.reading import People
-from byname.processes.retrieval.statements import statements
 
 
 def claims(people: People, at: datetime) -> list[Claim]:

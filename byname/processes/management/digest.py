@@ -33,7 +33,7 @@ def digest(store: Store, job: jobs.Job, give_way: Callable[[], None]) -> None:
     with store.database.read() as db:
         pending = turns.undigested(db, job.subject)
         around = _around(db, pending)
-        spoken_of = _antecedents(db, around, pending)
+        spoken_of = _antecedents(db, around, pending, store.settings.agent.timing.dialog_gap)
     digested, told = [], []
     for turn in pending:
         give_way()
@@ -65,11 +65,15 @@ def _around(db: sa.Connection, pending: Sequence[StoredTurn]) -> list[StoredTurn
 
 
 def _antecedents(
-    db: sa.Connection, around: Sequence[StoredTurn], pending: Sequence[StoredTurn]
+    db: sa.Connection, around: Sequence[StoredTurn], pending: Sequence[StoredTurn], gap: float
 ) -> dict[str, _Antecedent]:
-    first = pending[0] if pending else None
+    """ "She" can outlast the silence that ends a spoken dialog."""
     earlier = [
-        t for t in around if first and t.episode == first.episode and t.number < first.number
+        turn
+        for first in pending[:1]
+        for turn in around
+        if turn.number < first.number
+        and (turn.episode == first.episode or 0 <= (first.at - turn.at).total_seconds() < gap)
     ]
     told, found = facts.of_turns(db, (turn.id for turn in earlier)), {}
     for turn in earlier:

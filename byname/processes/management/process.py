@@ -52,6 +52,8 @@ class Management(Process[m.Writing | Spoken]):
         self._store = store
         self._thread = Thread(session, store.settings.agent.timing.dialog_gap)
         self._hearing = hearing
+        self._dialogs = store.dialogs(hearing) if hearing else None
+        self._begun = False  # a dialog that has no turn yet
         self._taggers = Taggers.of(hearing, faces)
         self._in_order, self._digesting = asyncio.Lock(), asyncio.Lock()
         self._audiences: dict[str, Audience | None] = {}
@@ -62,6 +64,11 @@ class Management(Process[m.Writing | Spoken]):
                 await self._take(request, None)
             case Spoken():
                 await self._take(request.request, request.sounding)
+            case m.TrackTurn() | m.TrackReply() | m.TrackSilence():
+                async with self._in_order:
+                    for boundary in await asyncio.to_thread(self._track, request):
+                        self._begun |= boundary.starts
+                        self.post(boundary)
             case m.CheckReminders(source, company, at):
                 async with self._in_order:
                     due = await asyncio.to_thread(reminding.take_due, self._store, company, at)
@@ -107,8 +114,20 @@ class Management(Process[m.Writing | Spoken]):
                     self._audiences[turn.id] = turn.audience
                     self.post(m.Classified(turn.id, turn.audience))
 
+    def _track(self, request: m.Tracking) -> list[m.Boundary]:
+        if dialogs := self._dialogs:
+            match request:
+                case m.TrackTurn(turn, start, end, text, voice):
+                    return dialogs.hear(turn, start, end, text, voice)
+                case m.TrackReply(start, end):
+                    dialogs.speak(start, end)
+                case m.TrackSilence(until):
+                    return dialogs.close() if until is None else dialogs.wait(until)
+        return []
+
     def _remember(self, request: m.Remember) -> tuple[m.Stored, str]:
         store, turn = self._store, request.turn
+        thread = self._thread.anew() if self._begun else self._thread
         (entry,) = store.indexer.entries([turn.text])
         with store.database.write() as db:
             person = learn(db, turn, request.voiceprints, request.face, self._taggers)
@@ -118,7 +137,8 @@ class Management(Process[m.Writing | Spoken]):
             theirs = schema.turns.c.speaker_id == (request.was.id if request.was else None)
             if request.was and (earlier := turns.load(db, theirs)):
                 corrections.reassign(db, earlier, owner.id, store.language)
-            (episode,) = turns.add_turns(db, [new_turn(store, turn, self._thread, entry)])
+            (episode,) = turns.add_turns(db, [new_turn(store, turn, thread, entry)])
+        self._begun = False
         if request.order is None:
             return m.Stored(turn.id, person), episode
         company = Company(turn.speaker)

@@ -24,12 +24,13 @@ from byname.memchunks.records import (
     clean_text,
 )
 from byname.memchunks.turns import NewTurn, Thread
+from byname.models.trigger import SILENCE
 from byname.processes.management.attribution import Attribution, Voice
 from byname.processes.management.intake import Imported, new_turn
 from byname.processes.management.learning import Taggers, observe
 from byname.processes.management.listening import Said, Stretch, Watcher, make_out, stretches
 from byname.processes.messages import Setup
-from byname.processes.retrieval.diarization import Diarizer, by_pauses
+from byname.processes.retrieval.diarization import LONGEST, Diarizer, by_pauses
 from byname.processes.retrieval.naming import Naming
 from byname.processes.store import Store
 
@@ -58,6 +59,7 @@ class Recorded:
         self._diarizer, taggers = _diarizer(store), Taggers.of(self._hearing, faces)
         setup = Setup.of(self._key, self._began, store.settings.agent, self._hearing, faces)
         self._attribution = Attribution(store, setup, taggers, wearer, partner)
+        self._dialogs = store.dialogs(self._hearing)
         self._is_casting = bool(wearer or partner)
         self._thread = Thread(f"recording {self._key}", store.settings.agent.timing.dialog_gap)
 
@@ -127,8 +129,20 @@ class Recorded:
             speaker = replace(speaker, basis=Basis.DOUBTFUL) if doubt else speaker
             at = self._began + timedelta(seconds=one.start)
             turn = Turn(self._id(one.start, one.voice), speaker, text, at)
-            new = new_turn(store, turn, self._thread, entry)
+            new = new_turn(store, turn, self._thread_of(one), entry)
             yield replace(new, observation=observation, doubt=doubt)
+
+    def _thread_of(self, said: Said) -> Thread:
+        if (dialogs := self._dialogs) is None:
+            return self._thread
+        blank = dialogs.opener is None  # as it is when an import resumes, in a dialog or not
+        dialogs.wait(said.start)
+        begins = dialogs.hear(
+            self._id(said.start, said.voice), said.start, said.end, said.text, said.print
+        )
+        if blank:
+            return replace(self._thread, gap=LONGEST + SILENCE)
+        return self._thread.anew() if begins else self._thread
 
     def _settle(self, db: sa.Connection, namings: Iterable[Naming]) -> None:
         """A voice that has been named at last is given what it said before."""

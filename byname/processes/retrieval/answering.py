@@ -27,6 +27,7 @@ class Asking:
     wording: Wording
     scope: Scope
     unasked: Scope  # without what the others may hear only because its owner asks
+    weigh: evidence.Weigh | None = None  # for a prompt, which has no room for doubtful lines
 
     @classmethod
     def by(cls, store: Store, company: Company | None, at: datetime, *, asked: bool) -> "Asking":
@@ -50,7 +51,7 @@ class Asking:
         return tally(found, self.store.mirror, self.scope, self.wording)
 
     def choose(self, found: Found) -> list[evidence.Statement]:
-        return evidence.choose(found, self.store.search, self.unasked, self.store.language)
+        return evidence.choose(found, self.store.search, self.unasked, self.wording, self.weigh)
 
     def lines(self, found: Found) -> list[Line]:
         """For Level 2: what code has worked out, and then what was said."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from byname.memchunks import inquiries
 from byname.memchunks.accounts import Account, Accountant
+from byname.memchunks.evidence import MOST_JUDGED
 from byname.memchunks.queries import Inquiry, Query, focus_of
 from byname.memchunks.records import Aspect, Audience, StoredTurn
 from byname.memchunks.terms import topic_terms
@@ -29,7 +30,9 @@ def inquire(query: Query, asking: Asking) -> Account | None:
     if (inquiry.asks is Aspect.TONE or tone) and not store.settings.agent.tone:
         return accountant.declined(language.observed.tone_off)
     if tone is None or sound is None:
-        return accountant.declined(language.observed.unlisted)
+        # "What did Jo find frightening?" only seems to name a tone.
+        told = asking.weigh and asking.choose(asking.find(query, MOST_JUDGED))
+        return None if told else accountant.declined(language.observed.unlisted)
     said = _matching(replace(query, inquiry=inquiry), speakers, asking)
     plain = inquiry.asks is Aspect.WORDS and not (tone or sound)
     if plain and not said and (not speakers or _is_hearsay(whom or "", inquiry, asking)):

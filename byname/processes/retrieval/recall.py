@@ -16,7 +16,6 @@ from byname.processes.retrieval.answering import Asking, as_question
 from byname.processes.retrieval.inquiring import inquire
 from byname.processes.retrieval.intent import Intent, intent_of
 from byname.processes.retrieval.reading import People, read_turn
-from byname.processes.retrieval.statements import statements
 from byname.processes.store import Store
 
 FINDS = 10
@@ -24,7 +23,7 @@ TO_ANSWER = 60  # seconds for which the agent's own question stays open
 
 
 def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
-    company, language = request.company, store.language
+    company = request.company
     me = company.speaker.person
     if me.role is not Role.STRANGER and me.id not in store.mirror.known():
         return replace(without_memory(request, rules), gone=True)
@@ -41,15 +40,14 @@ def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
         if rules.tone:  # early enough to be sure of its place, but never before an allergy or two
             own[2:2] = tone_note(db, me.id, asking.unasked, asking.wording)
     saying, found = (None, []) if intent.order else _answer(intent, asking, request, earlier)
-    tells = intent.query.act is Act.TELL and any(statements(request.text, language))
     return Recalled(
         request.take,
         level1(rules, me, own),
         chunk_of(saying.text, [saying]) if saying else level2(rules, request.at, found),
-        tells,
         saying.text if saying else "",
         intent.order,
         store.mirror.retractions,
+        query=request.query,
     )
 
 
@@ -105,6 +103,7 @@ def _answer(
         return reports.source(asking, earlier), []
     if query.act is Act.AGENDA:
         return reports.agenda(asking, company), []
+    asking = replace(asking, weigh=store.weigh)
     if account := inquire(query, asking):
         return (None, list(account.lines)) if account.turns else (account.lines[0], [])
     language = store.language
