@@ -179,9 +179,9 @@ class Bench:
         """Counts only what the first search does not answer, even with Level 1 and the history."""
         results, asked, stream = defaultdict(list), [], self.models.dialog.stream
 
-        def witnessed(prompt, cache, max_tokens):
+        def witnessed(prompt, cache, max_tokens, *favoured):
             asked.extend([" ".join(one.content for one in prompt)] * (max_tokens > 0))
-            return stream(prompt, cache, max_tokens)
+            return stream(prompt, cache, max_tokens, *favoured)
 
         self.models.dialog.stream = witnessed
         for first in range(0, len(self.talk.link), 5):
@@ -201,7 +201,7 @@ class Bench:
                         has(reply, answer)
                     )
                     if self.options.misses and not has(reply, answer):
-                        print(f"  {texts} {answer} -> {reply}", [one[-200:] for one in asked[1:]])
+                        print(f"  {texts} {answer} -> {reply}", [one[-200:] for one in asked[-1:]])
         self.models.dialog.stream = stream
         for what, verdicts in sorted(results.items()):
             print(f"{what}: {sum(verdicts)} of {len(verdicts)} right")

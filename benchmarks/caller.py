@@ -49,6 +49,7 @@ class Microphone(MediaStreamTrack):
         self._unsaid = silence(0)
         self._sent = 0
         self._ended = None
+        self.floor = cycle([silence(BEAT)])
 
     async def say(self, audio):
         """Returns when the last sample was spoken."""
@@ -61,7 +62,7 @@ class Microphone(MediaStreamTrack):
         audio, self._unsaid = self._unsaid[:FRAME], self._unsaid[FRAME:]
         if len(audio) and not len(self._unsaid):
             self._ended.set_result(time.monotonic() - (FRAME - len(audio)) / RATE)
-        frame = to_frame(np.pad(audio, (0, FRAME - len(audio))), RATE)
+        frame = to_frame(np.pad(audio, (0, FRAME - len(audio))) + next(self.floor), RATE)
         frame.pts, frame.time_base = self._sent, Fraction(1, RATE)
         self._sent += FRAME
         return frame
@@ -101,6 +102,10 @@ class Caller:
 
     def send(self, text, kind="say"):
         self._channel.send(json.dumps({"type": kind, "text": text}))
+
+    def forget(self):
+        while not self._news.empty():
+            self._news.get_nowait()
 
     async def until(self, kind, within=30):
         """The news up to and including the next of this kind."""

@@ -68,7 +68,7 @@ _TEXT_MODELS = {}
 
 def equipped(memory):
     """With the first memory's text models, which thousands of restarts would load afresh."""
-    for name in ("embedder", "reader", "weigh"):
+    for name in ("embedder", "reader", "weigh", "wholeness"):
         _TEXT_MODELS[name] = _TEXT_MODELS.get(name) or getattr(memory.store, name)
         setattr(memory.store, name, _TEXT_MODELS[name])
     return memory

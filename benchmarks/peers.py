@@ -8,12 +8,14 @@ import sys
 import time
 from contextlib import contextmanager
 from multiprocessing import get_context
+from pathlib import Path
 
 from benchmarks.material import SHARED
 from byname.models.fetch import fetch
 
 RIGS = SHARED / "peers"
-COMMON = ["faster-whisper", "piper-tts", "soxr"]
+DRIVER = Path(__file__).with_name("peer_rig.py")
+COMMON = ["faster-whisper", "piper-tts", "soxr", "pydantic"]
 PEERS = {
     "pipecat": ["pipecat-ai==1.15.0"],
     "livekit": ["livekit-agents==1.8.10", "livekit-plugins-openai"],
@@ -43,8 +45,8 @@ def rig_clips(python, settings, folder):
     return sorted(folder.glob("question-*.wav"))
 
 
-def measure(peer, python, settings, clips):
-    """Milliseconds to the first sound, for each question-*.wav in the folder but the first."""
+def measure(peer, python, settings, clips, *, ours):
+    """Milliseconds from the end to the first sound, for each question-*.wav but the first."""
     (whisper,), (voice, _), (dialog,) = (
         fetch(role, getattr(settings.models, role), offline=True)
         for role in ("recogniser", "voice", "dialog")
@@ -52,10 +54,11 @@ def measure(peer, python, settings, clips):
     environment = {name: value for name, value in os.environ.items() if name not in OURS}
     with _llama(dialog, settings.models.threads) as url:
         options = ["--whisper", whisper, "--voice", voice, "--llm-url", url, "--wavs", clips]
-        command = [python, "-B", RIGS / f"{peer}_latency.py", *options, "--max-wait", "1.0"]
+        script = [RIGS / f"{peer}_latency.py", *["ours"] * ours]
+        command = [python, "-B", DRIVER, *script, *options, "--max-wait", "1.0"]
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
     trials = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
-    if not any("p50" in trial for trial in trials):
+    if done.returncode or not any("done" in trial for trial in trials):
         sys.exit(f"{peer} did not finish:\n{done.stderr[-2000:]}")
     return [trial["total"] for trial in trials if "clip" in trial]
 

@@ -12,13 +12,13 @@ from byname.runtime.agent import Agent
 from byname.runtime.clock import VirtualClock
 from byname.runtime.session import Session
 from byname.runtime.stage import SOURCE, Stage
-from tests.scripted import Embedder, Reader, direction, marked, scripted_models, weigh
+from tests.scripted import Embedder, Reader, direction, marked, scripted_models, weigh, wholeness
 
 
 def scripted_memory(folder, settings=None):
     memory = Memory(folder, settings or load_settings())
     memory.store.embedder, memory.store.reader = Embedder(), Reader()
-    memory.store.weigh = weigh
+    memory.store.weigh, memory.store.wholeness = weigh, wholeness
     return memory
 
 

@@ -49,7 +49,6 @@ class Senses:
     def __init__(self):
         self._said = []
         self.clips = []
-        self.sounds_finished = True
 
     def utter(self, voice, text, seconds=None, *, tone=None, sounds=()):
         samples = int(RATE * (WORD * len(text.split()) if seconds is None else seconds))
@@ -60,7 +59,7 @@ class Senses:
     def stream(self):
         return lambda frame: float(np.mean(frame > 0) > 0.3)
 
-    def transcribe(self, audio):
+    def transcribe(self, audio, names=()):
         self.clips.append(audio)
         heard = []
         for said, samples in self._within(audio):
@@ -69,11 +68,13 @@ class Senses:
         return " ".join(heard)
 
     def finished(self, _):
-        return float(self.sounds_finished)
+        return 1.0
 
     def embed(self, audio):
         if len(audio) < RATE // 4:
             return None
+        if not self._within(audio):
+            return direction("Robin")  # the agent's speech is below zero
         return unit(sum(samples * said.voice for said, samples in self._within(audio)))
 
     def excerpt(self, audio):
@@ -143,7 +144,7 @@ class Dialog:
     async def purge(self, opening):
         self.prefills, self.prompts = [opening], []
 
-    async def stream(self, prompt, cache, max_tokens):
+    async def stream(self, prompt, cache, max_tokens, favoured=""):
         self.prompts.append(prompt)
         self.caches.append(cache)
         if isinstance(self.reply, Exception):
@@ -174,6 +175,10 @@ def weigh(question, lines):
     asked = set(terms(question, language))
     shared = (len(asked.intersection(terms(line.text, language))) for line in lines)
     return [(Bearing.ANSWERS if count else Bearing.NONE, 3.0 * count) for count in shared]
+
+
+def wholeness(text):
+    return float(not load_language("en").stops_short(text))
 
 
 class Reader:

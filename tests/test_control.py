@@ -302,3 +302,10 @@ async def test_a_reminder_that_cannot_be_set_as_asked_is_not_set(home, asked):
     await home.be("Ann")
     await home.type(f"remind|{asked}")
     assert (home.said.startswith("I can only set"), home.memory.reminders()) == (True, [])
+
+
+async def test_a_turn_is_not_disowned_on_the_readers_word_alone(home):
+    home.enrol("Ann")
+    await home.say("Ann", "I live in [Leeds](home).")
+    await home.say("Ann", "disown|That's what the mechanic said.")
+    assert home.memory.profile("Ann").facts

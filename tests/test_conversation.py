@@ -1,5 +1,6 @@
 """Whatever happens and in whatever order, the pure core keeps its promises."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from hypothesis import given, settings
@@ -23,15 +24,24 @@ FACES = [
     m.Sighting(2, (0, 0, 1, 1), 0.0, Faceprint((0, 1)), (Match(CY, 0.1, 0.4),)),
     m.Sighting(3, (0, 0, 1, 1), 0.1),
 ]
-TEXTS = ["", "...", "Mm-hm.", "Where is it?", "My name is Ann.", "I'm Bo.", "I went to the"]
+TEXTS = [
+    "",
+    "...",
+    "Mm-hm.",
+    "Where is it?",
+    "Robin, hi.",
+    "My name is Ann.",
+    "I'm Bo.",
+    "I went to the",
+]
 VOICES = [None, Voiceprint((1, 0), 0.4), Voiceprint((1, 0), 2), Voiceprint((0, 1), 2)]
 
 
 class World:
     """Answers the core's requests late, out of order or never."""
 
-    def __init__(self, rng):
-        self.rng, self.now, self.core = rng, 0.0, Conversation(SETUP)
+    def __init__(self, rng, setup):
+        self.rng, self.now, self.core = rng, 0.0, Conversation(setup)
         self.log, self.due, self.positions = [], [], {"a": 0, "b": 0}
         self.playing, self.played, self.dropped, self.stored = None, {}, set(), set()
         self.remembered = []
@@ -46,9 +56,11 @@ class World:
     def check(self, action):
         match action:
             case m.Play(take):
-                assert self.playing is None, "two replies at once"
+                assert self.playing in (None, take), "two replies at once"
                 assert take not in self.dropped
                 self.playing = take
+            case m.Lower(take):
+                assert self.playing == take
             case m.Hold(take) | m.Drop(take):
                 self.playing = None if self.playing == take else self.playing
                 self.dropped |= {take} if isinstance(action, m.Drop) else set()
@@ -121,9 +133,10 @@ class World:
 
 
 @settings(max_examples=150)
-@given(st.randoms(use_true_random=True))
-def test_one_reply_at_a_time_nothing_waits_for_ever_and_a_second_run_is_the_same(rng):
-    world = World(rng)
+@given(st.randoms(use_true_random=True), st.sampled_from([None, None, "Robin"]))
+def test_one_reply_at_a_time_nothing_waits_for_ever_and_a_second_run_is_the_same(rng, wake_name):
+    setup = replace(SETUP, rules=SETUP.rules.model_copy(update={"wake_name": wake_name}))
+    world = World(rng, setup)
     for source in "ab":
         world.post(m.Joined(source))
     for _ in range(300):
@@ -136,5 +149,5 @@ def test_one_reply_at_a_time_nothing_waits_for_ever_and_a_second_run_is_the_same
     assert world.core.deadline is None
     assert world.playing is None
 
-    again = Conversation(SETUP)
+    again = Conversation(setup)
     assert all(again.handle(event, now) == actions for event, now, actions in world.log)

@@ -5,14 +5,15 @@ import pytest
 from openai import AsyncOpenAI
 
 from byname.errors import BynameError
-from byname.models.dialog import DialogModel, Message
+from byname.models.completions import Completions
+from byname.models.dialog import Message
 
 
 async def ask(status, body):
     transport = httpx2.MockTransport(lambda _: httpx2.Response(status, text=body))
     http = httpx2.AsyncClient(transport=transport)
     client = AsyncOpenAI(base_url="http://localhost", api_key="k", http_client=http, max_retries=0)
-    model = DialogModel(client, "m", where="The mock")
+    model = Completions(client, "m", where="The mock")
     return [piece async for piece in model.stream([Message("user", "Hello")], "cache", 10)]
 
 

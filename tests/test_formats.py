@@ -172,18 +172,19 @@ def test_the_first_releases_database_opens_whole(data_folder):
 
 
 @pytest.mark.parametrize("stored", ["memory.db", "export.jsonl"])
-def test_the_second_releases_memory_opens_whole(data_folder, stored):
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_a_later_releases_memory_opens_whole(data_folder, release, stored):
     data_folder.mkdir()
-    shutil.copy(RELEASED / "0.2.0" / stored, data_folder)
+    shutil.copy(RELEASED / release / stored, data_folder)
     with scripted_memory(data_folder) as memory:
         memory.import_files(*data_folder.glob("*.jsonl"))
         memory.export(now := io.StringIO())
-    lines = (RELEASED / "0.2.0/export.jsonl").read_text(), now.getvalue()
+    lines = (RELEASED / release / "export.jsonl").read_text(), now.getvalue()
     then, today = ([json.loads(line) for line in text.splitlines()[1:]] for text in lines)
     assert [{key: new[key] for key in old} for old, new in zip(then, today, strict=True)] == then
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.3.0"])
 def test_an_earlier_releases_recording_replays(byname, release):
     done = byname("replay", RELEASED / release / "session.byname")
     assert done.stdout == "Ann: Where do I live?\nRobin: Leeds.\n"

@@ -1,22 +1,18 @@
 """The page in headless Chromium, against `byname serve` on the real models."""
 
-import shutil
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from benchmarks.caller import serving
+from benchmarks.chromium import CHROMIUM, browsing
 from benchmarks.material import AUDIBLE, index, say, silence, write_wav
 from byname.memchunks.formats.media import as_image, read_frames
 
-CHROMIUM = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-)
 pytestmark = [
     pytest.mark.models,
     pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH"),
@@ -32,17 +28,6 @@ EAVESDROP = """() => {
   context.createMediaStreamSource(document.getElementById("voice").srcObject).connect(tap);
   tap.connect(context.destination);
 }"""
-
-
-@contextmanager
-def browsing(*flags):
-    quiet = ["--disable-background-networking", "--use-fake-device-for-media-stream"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*quiet, *flags])
-        page, errors = browser.new_page(), []
-        page.on("pageerror", errors.append)
-        yield page
-        assert errors == []
 
 
 def send(page, text):

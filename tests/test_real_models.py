@@ -1,18 +1,27 @@
 """Each adapter, and the whole pipeline, on the real models."""
 
+import asyncio
+from contextlib import ExitStack
+
 import numpy as np
 import pytest
 
 from benchmarks.material import index, load, say, silence
+from benchmarks.talkers import HUM
 from byname.configs.language import words
 from byname.configs.settings import load_settings
+from byname.errors import BynameError
 from byname.memchunks.tokens import count_tokens
 from byname.memory import Memory
+from byname.models.adapter import SHIPPED
 from byname.models.arrays import RATE
 from byname.models.dialog import Message
+from byname.models.fetch import fetch
+from byname.models.loading import Loader
 from byname.models.mel import log_mel
 from byname.models.recogniser import starts_over
 from byname.processes import messages as m
+from byname.processes.interaction.prompt import persona
 from byname.runtime.agent import Agent
 from byname.runtime.audio import OUTPUT_RATE, resample
 from byname.runtime.echo import EchoCanceller
@@ -74,6 +83,45 @@ async def test_the_dialog_model_answers_and_the_token_estimate_errs_high(models)
     ]
     assert "Paris" in "".join(pieces)
     assert count_tokens("".join(pieces)) >= len(pieces)
+
+
+async def test_both_engines_give_one_reply_and_caches_do_not_mix(models):
+    settings = load_settings()
+    (path,) = fetch("dialog", settings.models.dialog, offline=True)
+    own = {"dialog": str(path), "adapter": SHIPPED[settings.models.dialog]}
+    settings = settings.model_copy(update={"models": settings.models.model_copy(update=own)})
+
+    async def reply(model, cache, pet):
+        note = Message("system", f"Remembered: Your tortoise is called {pet}.")
+        prompt = [*persona(settings.agent), note, Message("user", "What is my tortoise called?")]
+        return "".join([piece async for piece in model.stream(prompt, cache, 20)])
+
+    asked = [("a", "Zoë 42"), ("b", "Bramble"), ("a", "Pip")]
+    with ExitStack() as stack:
+        llama = Loader(settings).dialog(stack)
+        assert type(llama) is not type(models.dialog)
+        theirs = [await reply(llama, *one) for one in asked]
+    assert await asyncio.gather(*(reply(models.dialog, *one) for one in asked)) == theirs
+    assert all(pet in said for (_, pet), said in zip(asked, theirs, strict=True))
+
+
+async def test_a_prompt_that_outgrows_the_context_is_refused(models):
+    with pytest.raises(BynameError, match="did not answer"):
+        await anext(models.dialog.stream([Message("user", "word " * 2000)], "a", 5))
+
+
+def test_a_known_name_is_spelt_rightly_and_none_is_made_of_noise(models):
+    transcribe, names = models.hearing.recogniser.transcribe, ["Siobhan", "Kathryn", "Tariq"]
+    said = np.concatenate([silence(0.4), say("lj", "I had lunch with Kathryn and Peter.")])
+    assert "Kathryn" not in transcribe(said)
+    assert transcribe(said, names) == "I had lunch with Kathryn and Peter."
+    assert transcribe(20 * HUM[: 2 * RATE], names) == ""
+
+
+def test_half_a_question_is_told_from_a_whole_one():
+    with Memory() as memory:
+        whole = memory.store.wholeness
+    assert whole("Where did I put my glasses?") > 0.5 > whole("Where did I put?")
 
 
 async def test_silence_a_fan_and_music_make_no_turn_but_a_real_thank_you_does(home, restart):

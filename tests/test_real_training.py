@@ -101,6 +101,13 @@ def test_a_judge_is_trained_examined_and_loads(torch, byname, tmp_path):
     assert (own, other) == (Bearing.ANSWERS, Bearing.NONE)
 
 
+def test_an_ending_head_is_trained_and_examined(torch, byname, tmp_path):
+    (examples := tmp_path / "few.txt").write_text("ask|open|Where do I live?")
+    talk = TALK / "doorway.toml"
+    done = byname("train", "ending", tmp_path / "own", "--examples", examples, "--talk", talk)
+    assert "held back" in done.stdout, done.stderr
+
+
 def test_a_trigger_is_trained_and_loads(torch, voiceprints, byname, tmp_path):
     words = "Good morning. This is what I sound like when I talk about my day at home, at length."
     clips = [write_wav(tmp_path / f"{voice}.wav", say(voice, words)) for voice in VOICES]

@@ -52,12 +52,28 @@ async def test_words_are_recognised_and_prefilled_while_the_person_talks(home):
 
 
 async def test_speech_that_resumes_joins_the_turn(home):
-    home.senses.sounds_finished = False
-    await home.utter("John", "My name is John")
+    await home.utter("John", "My name is John.")
     await home.pause(1.2)
-    await home.say("John", "Doe")
-    assert home.turns == [("John Doe", "My name is John Doe")]
+    await home.say("John", "Doe.")
+    assert home.turns == [("John Doe", "My name is John. Doe.")]
     assert len(home.replies) == 1
+    assert [person.name for person in home.memory.people()] == ["John Doe"]
+
+
+async def test_it_learns_to_wait_for_someone_whom_it_cuts_off_and_for_nobody_else(home):
+    async def turns_of_a_halting_sentence(voice):
+        home.news.clear()
+        await home.utter(voice, "I went to see the doctor.")
+        await home.pause(0.8)
+        await home.say(voice, "And then I came home again.")
+        await home.pause(2)
+        return len(home.turns)
+
+    home.enrol("Ann", "Bo")
+    assert [await turns_of_a_halting_sentence("Ann") for _ in range(3)] == [2, 2, 1]
+    await home.start()
+    assert home.memory.profile("Ann").patience > 0.3
+    assert [await turns_of_a_halting_sentence(voice) for voice in ("Ann", "Bo")] == [1, 2]
 
 
 async def test_a_turn_that_stops_on_an_article_is_waited_for_however_it_sounds(home):
@@ -69,7 +85,7 @@ async def test_a_turn_that_stops_on_an_article_is_waited_for_however_it_sounds(h
 
 async def test_history_and_memory_hold_only_what_was_played(home):
     await start_counting(home)
-    await home.pause(1.4)
+    await home.pause(1.2)
     prompt = await home.say("Ann", "Where did you stop?")
     played = "One, two, three, four, five,"
     assert (home.replies[0].text, home.replies[0].interrupted) == (played, True)
@@ -92,12 +108,15 @@ async def test_a_fragment_that_arrives_after_an_interruption_is_dropped(home):
     assert len(home.replies) == 2
 
 
-async def test_the_voice_falls_silent_soon_after_someone_talks_over_it(home):
+async def test_the_voice_drops_at_once_when_someone_talks_over_it_and_then_falls_silent(home):
     await start_counting(home)
     await home.pause(0.5)
-    await home.utter("Ann", "Wait", 0.3)
-    assert np.any(home.played[-15])
-    assert not np.any(home.played[-2:])
+    home.played.clear()
+    await home.utter("Ann", "Well", 0.48)
+    levels = np.abs(home.played).max(axis=1).round(2).tolist()
+    assert levels[0] == pytest.approx(0.25)
+    assert levels[4:14] == pytest.approx([0.05] * 10)
+    assert levels[-2:] == [0, 0]
 
 
 @pytest.mark.parametrize(

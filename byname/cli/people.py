@@ -161,6 +161,8 @@ def show(
     print_line(
         f"{', '.join(profile.names)} ({profile.person.role if profile.person else 'spoken of'})"
     )
+    if profile.patience:
+        print(f"  patience: {profile.patience:.1f} s more than most")
     for relation, other in profile.relations:
         print_line(f"  {relation}: {other}")
     for heading, facts in (("Now", profile.facts), ("Earlier", profile.history)):

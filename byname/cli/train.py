@@ -22,6 +22,7 @@ from byname.errors import BynameError
 from byname.models.catalogue import CATALOGUE, CROSS_ENCODER, MINILM, READER_THRESHOLDS, Entry
 from byname.models.convert_judge import convert_judge
 from byname.models.convert_reader import convert_reader
+from byname.models.ending import Ending
 from byname.models.fetch import published_files
 from byname.models.judge import Judge
 from byname.models.loading import Loader
@@ -31,6 +32,7 @@ from byname.processes.management.boundaries import Dialogs
 from byname.trainer import course, tone, trial
 from byname.trainer.cast import FEWEST, Cast
 from byname.trainer.clips import read_clips
+from byname.trainer.households import utterances
 from byname.trainer.markup import EXAMPLES, read_examples
 from byname.trainer.scoring import score
 from byname.trainer.streams import mask_of, synthesise
@@ -152,6 +154,28 @@ def trigger(
         )
         tally += trial.score(stream, [*trial.play(stream, takes, dialogs, chance)])
     print("With talk and voices that were held back:", trial.report(tally), sep="\n")
+
+
+@app.command()
+def ending(
+    out: Annotated[Path, Argument(help="A new file, in the place of models/ending.safetensors.")],
+    examples: Annotated[list[Path] | None, Option(help="In place of the reader's.")] = None,
+    files: TalkFiles = None,
+    seed: int = 0,
+    config: Config = DEFAULT_PROFILE,
+) -> None:
+    """Train the head that hears whether a sentence is whole. Needs the `train` extra."""
+    _make_room(out)
+    labelled = read_examples(*(examples or sorted(EXAMPLES.glob("*.txt"))))
+    talk, held = _talk(files).split()
+    with _with_torch():
+        from byname.trainer.ending import cut_and_whole, train_ending
+    encoder = Loader(load_settings(config)).trigger_embedder().encoder
+    sentences = [*(one.reading.sentence for one in labelled), *utterances(talk, seed)]
+    train_ending([*cut_and_whole(sentences, seed)], encoder, out, seed)
+    head, tried = Ending(encoder, out), [*cut_and_whole(utterances(held, seed), seed)]
+    right = sum((head.whole(text) > 0.5) == whole for text, whole in tried)
+    print(f"Wrote {out}. On talk that was held back, it is right on {right} of {len(tried)}.")
 
 
 @app.command()

@@ -98,6 +98,7 @@ class Claims(Section):
     articles: Words
     reminding: Words
     erasing: Words
+    disowning: Words
     speaker: Words
     pronouns: Words
     honorifics: Words
@@ -241,10 +242,12 @@ class Phrasebook(Section):
     privacy: Privacy
     second_person: dict[str, str]
     first_person: Words
+    third_person: Words
     not_about_me: Phrases
     function_words: Words
     small_talk: Words
-    backchannels: Words
+    backchannels: Phrases
+    objections: Phrases
     dangling: Words
     linking: Words
     phrase_openers: Words

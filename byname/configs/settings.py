@@ -48,6 +48,7 @@ class ModelSettings(Section):
     tone: Path | None = None  # a head in the shipped one's place
     diarizer: str | None = None  # a pyannote pipeline, for imports
     threads: Annotated[int, Field(ge=1, le=256)]
+    gpu: bool
     cache_slots: Annotated[int, Field(ge=1, le=64)]
     offline: bool
 
@@ -67,6 +68,7 @@ class Timing(Section):
     patience: Seconds
     longest_turn: Annotated[float, Field(ge=1, le=28)]  # Whisper hears 30 s at most
     dialog_gap: Seconds
+    follow_up: Seconds = 8
 
 
 class Budgets(Section):
@@ -93,6 +95,7 @@ class Rules(Section):
     timing: Timing
     budgets: Budgets
     persona: Annotated[str, Field(min_length=1, max_length=400)] | None = None
+    wake_name: Annotated[str, Field(pattern=r"^[^\W\d_][\w '-]{1,39}$")] | None = None
     # Recordings that were made before these senses came do not name them.
     faces: bool = False
     tone: bool = False

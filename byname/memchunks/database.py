@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from byname.errors import BynameError, first_line
 
 FILE = "memory.db"
-HEAD = "0003"  # the newest migration
+HEAD = "0004"  # the newest migration
 BUSY_TIMEOUT = 5  # seconds that a writer waits for another
 PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
 

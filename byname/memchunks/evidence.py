@@ -93,7 +93,14 @@ def _judged(
     answers = [(one, odds) for one, (bearing, odds) in ranked if bearing is Bearing.ANSWERS]
     close = [one for one, odds in answers if odds >= answers[0][1] - OUTJUDGED][:MOST]
     leads = [replace(one, leads=True) for one, (bearing, _) in ranked if bearing is Bearing.LEADS]
-    return sorted(close, key=lambda one: bool(one.outdated)) or leads[:1]
+    withheld = [  # from Level 1, which would have had them if the speaker were alone
+        one
+        for one in likely
+        if one.turn.audience is Audience.HOUSEHOLD
+        and not unasked.sees(one.turn.speaker_id, one.turn.audience)
+        and one.score >= _needed(one, found, unasked, wording.language)
+    ]
+    return sorted(close, key=lambda one: bool(one.outdated)) or leads[:1] or withheld[:1]
 
 
 def _may_concern(one: Statement, found: Found, wording: Wording) -> bool:

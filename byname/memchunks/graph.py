@@ -96,6 +96,7 @@ class Graph:
         told: Sequence[Link],
         language: Language,
     ) -> None:
+        self.names: dict[str, None] = {}
         self._language = language
         self._speakers: dict[str, Node] = defaultdict(Node)
         self._by_word: dict[str, dict[Node, None]] = defaultdict(dict)
@@ -288,6 +289,7 @@ class Graph:
     def _name(self, node: Node, name: str) -> Node:
         if name not in node.names:
             node.names.append(name)
+            self.names[name] = None
         for word in name_words(name, self._language):
             self._by_word[word][node] = None
         return node

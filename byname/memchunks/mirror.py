@@ -14,8 +14,9 @@ from byname.memchunks.database import Database
 from byname.memchunks.graph import Graph, links
 from byname.memchunks.index import Index
 from byname.memchunks.indexer import Indexer
-from byname.memchunks.records import Person, StoredTurn, Substance
+from byname.memchunks.records import Audience, Person, StoredTurn, Substance
 
+MOST_NAMES = 200
 GRAPHS = 8  # kept, for as many scopes
 
 
@@ -24,6 +25,7 @@ class Mirror:
         self.index = Index()
         self.people: dict[str, Person] = {}
         self.has_facts = self.has_heard = False
+        self.names: tuple[str, ...] = ()  # for the recogniser, which must never wait for the store
         self._database = database
         self._indexer = indexer
         self._language = language
@@ -56,6 +58,13 @@ class Mirror:
             self._graphs = dict(list(self._graphs.items())[1 - GRAPHS :])
             self._graphs[scope] = Graph(known, self._aliases, told, self._language)
         return self._graphs[scope]
+
+    def gather_names(self) -> None:
+        """Of the people, and of those whom they have spoken of openly."""
+        with self.reading() as db:
+            openly = Scope(frozenset((owner, Audience.HOUSEHOLD) for owner in self.people))
+            parts = (part for name in self.graph(db, openly).names for part in name.split())
+            self.names = tuple(dict.fromkeys(filter(str.istitle, parts)))[:MOST_NAMES]
 
     def having(
         self, wanted: Iterable[str], scope: Scope, most: int | None = None

@@ -127,6 +127,14 @@ def rename(db: sa.Connection, person: Person, name: str, *also: str) -> Person:
     return Person(person.id, name, person.role)
 
 
+def patience(db: sa.Connection, person: Person) -> float:
+    return db.scalar(sa.select(people.c.patience).where(people.c.id == person.id)) or 0
+
+
+def set_patience(db: sa.Connection, person: Person, seconds: float) -> None:
+    db.execute(sa.update(people).where(people.c.id == person.id).values(patience=seconds))
+
+
 def drop_aliases(db: sa.Connection, unwanted: Callable[[str], bool]) -> None:
     for row in db.execute(sa.select(people).where(people.c.aliases.is_not(None))).all():
         kept = [name for name in row.aliases or () if not unwanted(name)]

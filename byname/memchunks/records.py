@@ -9,6 +9,7 @@ from enum import IntEnum, StrEnum, auto
 from byname.errors import BynameError
 from byname.models.tone import Manner, Tone
 
+MOST_PATIENCE = 1.0  # seconds
 LONGEST_NAME = 60  # characters
 LONGEST_TURN = 2000
 

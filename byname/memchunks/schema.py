@@ -49,6 +49,7 @@ people = _table(
     sa.Column("id", sa.Text, primary_key=True),
     *_required(name=sa.Text, role=sa.Text, at=sa.Double),
     *_optional(aliases=sa.JSON, merged_into=sa.Text, merged_at=sa.Double),
+    *_optional(patience=sa.Double),  # seconds by which they pause longer than most
 )
 
 # Of voices and of faces. The weight is seconds of speech, or views.

@@ -11,11 +11,13 @@ from byname.errors import BynameError
 SHIPPED = {"SmolLM2-360M-Instruct": Path(__file__).with_name("SmolLM2-360M-Instruct.lora.gguf")}
 
 
-def product_name(base: Path, adapter: Path) -> str:
+def product_name(base: Path, adapter: Path | None) -> str:
     """It changes with either of them, so a new one never loads an old merger."""
-    stat = base.stat()
-    mark = zlib.crc32(adapter.read_bytes(), zlib.crc32(f"{stat.st_size} {stat.st_mtime}".encode()))
-    return f"{base.stem}-{mark:08x}.gguf"
+    if adapter and not adapter.is_file():
+        raise BynameError(f"Bad setting models.adapter: there is no file {adapter}.")
+    stat, learned = base.stat(), adapter.read_bytes() if adapter else b""
+    mark = zlib.crc32(learned, zlib.crc32(f"{stat.st_size} {stat.st_mtime}".encode()))
+    return f"{base.stem}-{mark:08x}"
 
 
 def merge(base: Path, adapter: Path, target: Path) -> None:

@@ -36,8 +36,8 @@ class Encoder:
 class Embedder:
     def __init__(self, name: str, model: Path, tokenizer: Path) -> None:
         self.name = name
-        self._encoder = Encoder(model, tokenizer, LONGEST)
+        self.encoder = Encoder(model, tokenizer, LONGEST)
 
     def embed(self, texts: Sequence[str]) -> Vector:
         """One row a text."""
-        return unit(np.stack([self._encoder.encode(text)[1].mean(axis=0) for text in texts]))
+        return unit(np.stack([self.encoder.encode(text)[1].mean(axis=0) for text in texts]))

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from byname.configs.settings import Endpoint
 from byname.errors import BynameError, first_line
-from byname.models.dialog import api_key
+from byname.models.completions import api_key
 from byname.models.reader import LABELS, Reading, Span
 
 TIMEOUT = 60  # seconds

@@ -18,6 +18,7 @@ from byname.configs.settings import cache_folder, models_folder
 from byname.errors import BynameError
 from byname.models import adapter
 from byname.models.catalogue import CATALOGUE, Conversion, Entry
+from byname.models.convert_decoder import convert_decoder
 
 log = logging.getLogger(__name__)
 
@@ -68,12 +69,14 @@ def fetch_sense(role: str, name: str, *, offline: bool) -> list[Path]:
 
 def adapted(base: Path, lora: Path) -> Path:
     """The dialog model with the adapter in it."""
-    if not lora.is_file():
-        raise BynameError(f"Bad setting models.adapter: there is no file {lora}.")
-    target = cache_folder() / adapter.product_name(base, lora)
-    if target.exists():
-        return target
+    target = cache_folder() / f"{adapter.product_name(base, lora)}.gguf"
     return _made(target, lora.name, partial(adapter.merge, base, lora))
+
+
+def as_graph(base: Path, lora: Path | None) -> Path:
+    """The same, for ONNX Runtime."""
+    target = cache_folder() / adapter.product_name(base, lora)
+    return _made(target, base.name, partial(convert_decoder, base, lora))
 
 
 def published_files(entry: Entry, *, offline: bool) -> dict[str, Path]:
@@ -161,6 +164,8 @@ def _converted(entry: Entry, conversion: Conversion, offline: bool) -> Path:
 
 
 def _made(target: Path, source: str, make: Callable[[Path], None]) -> Path:
+    if target.exists():
+        return target
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         if not target.exists():

@@ -7,13 +7,25 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from byname.errors import BynameError
-from byname.models.dialog import TIMEOUT, DialogModel
+from byname.models.completions import TIMEOUT, Completions
 
 BATCH = 16  # tokens; a prefill can be cancelled only between batches
+ALL_LAYERS = 999
+
+
+def finds_gpu() -> bool:
+    try:
+        import xllamacpp
+    except ImportError:
+        return False
+    gpu = xllamacpp.ggml_backend_dev_type.GGML_BACKEND_DEVICE_TYPE_GPU
+    return any(device["type"] == gpu for device in xllamacpp.get_device_info())
 
 
 @contextmanager
-def embedded(path: Path, *, context: int, slots: int, threads: int) -> Iterator[DialogModel]:
+def embedded(
+    path: Path, *, context: int, slots: int, threads: int, gpu: bool
+) -> Iterator[Completions]:
     import httpx2
     from openai import AsyncOpenAI
 
@@ -35,6 +47,7 @@ def embedded(path: Path, *, context: int, slots: int, threads: int) -> Iterator[
         params.n_parallel, params.n_ctx = slots, slots * context
         params.n_batch = params.n_ubatch = BATCH
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+        params.n_gpu_layers = ALL_LAYERS if gpu else 0
         params.cache_ram_mib = 0
         params.cache_idle_slots = params.fit_params = params.ui = params.endpoint_slots = False
         params.offline = True
@@ -50,6 +63,6 @@ def embedded(path: Path, *, context: int, slots: int, threads: int) -> Iterator[
             http_client=httpx2.AsyncClient(transport=transport),
         )
         try:
-            yield DialogModel(client, path.stem, where="The dialog model", slots=slots)
+            yield Completions(client, path.stem, where="The dialog model", slots=slots)
         finally:
             del server  # its destructor is the only way to stop it

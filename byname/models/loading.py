@@ -14,20 +14,23 @@ from byname.errors import BynameError, first_line
 from byname.models.activity import Silero
 from byname.models.adapter import SHIPPED
 from byname.models.catalogue import (
+    CATALOGUE,
     FACE_MODELS,
     READER_THRESHOLDS,
     VOICE_THRESHOLDS,
     FaceThresholds,
     VoiceThresholds,
 )
+from byname.models.completions import Completions
+from byname.models.decoder import Decoder
 from byname.models.dialog import DialogModel
 from byname.models.embedder import Embedder
 from byname.models.end_of_turn import SmartTurn
 from byname.models.faces import FaceDetector, FaceRecogniser
-from byname.models.fetch import MissingModelError, adapted, fetch, fetch_sense, first_own
+from byname.models.fetch import MissingModelError, adapted, as_graph, fetch, fetch_sense, first_own
 from byname.models.heap import one_heap
 from byname.models.judge import Judge
-from byname.models.llama import embedded
+from byname.models.llama import embedded, finds_gpu
 from byname.models.reader import Reader
 from byname.models.recogniser import Whisper
 from byname.models.segmentation import Segmenter
@@ -133,15 +136,20 @@ class Loader:
 
     def dialog(self, stack: ExitStack) -> DialogModel:
         if self._settings.endpoint:
-            return DialogModel.at(self._settings.endpoint)
-        context, slots = self._settings.agent.budgets.context, self._chosen.cache_slots
-        name = self._chosen.dialog
-        lora = _chosen(self._chosen.adapter, SHIPPED.get(name))
+            return Completions.at(self._settings.endpoint)
+        name, context = self._chosen.dialog, self._settings.agent.budgets.context
+        sizes = {"context": context, "slots": self._chosen.cache_slots, "threads": self._threads}
+        lora, gpu = (
+            _chosen(self._chosen.adapter, SHIPPED.get(name)),
+            self._chosen.gpu and finds_gpu(),
+        )
 
         def serve(path: Path) -> DialogModel:
-            path = adapted(path, lora) if lora else path
-            server = embedded(path, context=context, slots=slots, threads=self._threads)
-            return stack.enter_context(server)
+            if name in CATALOGUE["dialog"] and not gpu:
+                return Decoder(as_graph(path, lora), **sizes)
+            return stack.enter_context(
+                embedded(adapted(path, lora) if lora else path, gpu=gpu, **sizes)
+            )
 
         return self._load("dialog", name, serve)
 
@@ -165,7 +173,11 @@ class Loader:
 
     def recogniser(self) -> Whisper:
         name, language = self._chosen.recogniser, self._settings.agent.language
-        return self._load("recogniser", name, lambda path: Whisper(path, language, self._threads))
+        return self._load(
+            "recogniser",
+            name,
+            lambda path: Whisper(path, language, self._threads, gpu=self._chosen.gpu),
+        )
 
     def voiceprints(self) -> Voiceprints:
         name = self._chosen.voiceprint

@@ -16,10 +16,12 @@ from byname.memchunks.records import Audience, Observation, Person, Reply, Speak
 from byname.models.dialog import Message
 from byname.models.trigger import GLIMPSE
 from byname.processes import messages as m
+from byname.processes.interaction.cues import refers_back
 from byname.processes.interaction.exchange import Exchange, Phase
 from byname.processes.interaction.floor import Finished, Floor, Sounded, Steps, Store, Understand
 from byname.processes.interaction.greetings import Greetings
 from byname.processes.interaction.history import Entry, History
+from byname.processes.interaction.patience import Patience
 from byname.processes.interaction.prompt import build_prompt
 from byname.processes.retrieval.naming import Naming
 from byname.processes.retrieval.presence import Presence
@@ -50,8 +52,10 @@ class Conversation:
     def __init__(self, setup: m.Setup) -> None:
         self._started = setup.started
         self._rules = rules = setup.rules
-        self._sayings = load_language(rules.language).sayings
-        self._floor = Floor(setup.id, rules)
+        self._language = load_language(rules.language)
+        self._sayings = self._language.sayings
+        self._floor = Floor(setup.id, rules, setup.thresholds)
+        self._patience = Patience(rules.timing)
         self._presence = Presence(setup)
         self._greetings = Greetings()
         self._history = History(rules.budgets.history, rules.timing.dialog_gap)
@@ -205,13 +209,14 @@ class Conversation:
                 chunks = replace(chunks, level2=chunks.level2.leaning_on(draft.chunks.level2))
             prompt, draft.sources = self._prompt(chunks, company, exchange.text, now)
             draft.chunks, draft.recalled = chunks, now
-            exchange.ordered = chunks.order is not None
+            exchange.ordered, exchange.patience = chunks.order is not None, chunks.patience
             opening = f"{self._opening(draft)} {chunks.saying}".strip()
             if not exchange.ordered:
                 may_search = not (opening or draft.searched)
-                yield m.Compose(
-                    exchange.take, () if chunks.saying else prompt, cache, opening, may_search
-                )
+                follows = bool(self._history.for_prompt(company, now)) and not chunks.level2.sources
+                back = may_search and follows and refers_back(exchange.text, self._language)
+                prompt = () if chunks.saying else prompt
+                yield m.Compose(exchange.take, prompt, cache, opening, may_search, back)
 
     def _opening(self, draft: _Draft) -> str:
         naming, sayings = draft.naming, self._sayings
@@ -283,9 +288,9 @@ class Conversation:
         order, said = draft.chunks.order if draft.chunks else None, exchange.utterance
         spoken = (said.source, said.onset, said.end) if said else None
         yield from _tracked(exchange)
-        yield m.Remember(
-            turn, draft.naming.learn, order, draft.naming.face, spoken, draft.naming.was
-        )
+        naming = draft.naming
+        patience = self._patience.after(exchange, speaker.person) if said and draft.chunks else None
+        yield m.Remember(turn, naming.learn, order, naming.face, spoken, naming.was, patience)
         if draft.chunks:
             yield m.ChunkChanged(exchange.source, 1, draft.chunks.level1.text)
             yield m.ChunkChanged(exchange.source, 2, draft.chunks.level2.text)

@@ -102,6 +102,7 @@ class Sound:
     source: str
     end: int
     speech: float  # the probability that the frame which ends here is speech
+    sudden: bool = False  # it is far louder than the last second has been
 
 
 @dataclass(frozen=True)
@@ -145,10 +146,11 @@ class Closing:
 class Heard:
     take: int
     text: str
-    finished: float | None = None  # by the sound of it, where that was judged
+    finished: float | None = None  # the probability, at a pause
     voice: Voiceprint | None = None
     matches: tuple[Match, ...] = ()
     handover: int | None = None  # where another voice took over, in which case nothing else is told
+    own: bool = False  # the voice is like the agent's
 
 
 @dataclass(frozen=True)
@@ -167,6 +169,7 @@ class Recalled:
     retractions: int | None = None  # the store's count, whose rising makes the history stale
     gone: bool = False  # the speaker has since been forgotten, or merged into another
     query: str = ""  # the dialog model's own, which Level 2 then answers
+    patience: float = 0  # how much longer than most the speaker pauses
 
 
 @dataclass(frozen=True)
@@ -253,6 +256,7 @@ class Listen:
     voiced: float  # seconds of speech since the onset
     paused: bool  # or the person is still talking
     resumed: int | None = None  # after the last pause, if the voices on both sides can be compared
+    over: bool = False  # a reply, whose echo it may be
 
 
 @dataclass(frozen=True)
@@ -277,10 +281,16 @@ class Compose:
     cache: str
     opening: str = ""
     may_search: bool = False
+    refers_back: bool = False  # to someone or something, of which nothing was found
 
 
 @dataclass(frozen=True)
 class Play:
+    take: int
+
+
+@dataclass(frozen=True)
+class Lower:
     take: int
 
 
@@ -302,6 +312,7 @@ class Remember:
     face: Faceprint | None = None  # to learn from
     spoken: tuple[str, int, int] | None = None  # at which source, from where and to where
     was: Person | None = None  # the stranger whom the speaker had been taken for
+    patience: float | None = None  # theirs, if this turn has changed it
 
 
 @dataclass(frozen=True)
@@ -440,7 +451,7 @@ Event = Input | Result
 
 Tracking = TrackTurn | TrackReply | TrackSilence
 Writing = Tracking | Remember | NoteFace | RememberReply | CheckReminders | ReleaseReminder
-Request = Listen | Recall | Prefill | Compose | Play | Hold | Drop | Writing
+Request = Listen | Recall | Prefill | Compose | Play | Lower | Hold | Drop | Writing
 Personal = Caption | TurnEnded | InView | Overheard | ChunkChanged
 News = Personal | Saying | Latency | ReplyEnded | Boundary | Notice
 Action = Request | News

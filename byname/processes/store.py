@@ -1,5 +1,6 @@
 """One data folder and what works on it. Each model loads when something first needs it."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from byname.memchunks.search import Search
 from byname.models.arrays import Vector
 from byname.models.community import Community
 from byname.models.embedder import Embedder
+from byname.models.ending import ENDING, Ending
 from byname.models.extractor import Extractor
 from byname.models.loading import Faces, Hearing, Loader
 from byname.models.reader import Reader
@@ -50,6 +52,10 @@ class Store:
     def _trigger_embedder(self) -> Embedder:
         shared = self.settings.models.embedder == TRIGGER_EMBEDDER
         return self.embedder if shared else Loader(self.settings).trigger_embedder()
+
+    @cached_property
+    def wholeness(self) -> Callable[[str], float]:
+        return Ending(self._trigger_embedder.encoder, ENDING).whole
 
     @cached_property
     def embedder(self) -> Embedder:

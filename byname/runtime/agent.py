@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from byname.configs.settings import Settings
 from byname.memchunks import people
 from byname.memchunks.access import Company
-from byname.memchunks.records import Basis, Person, Speaker
+from byname.memchunks.records import Basis, Person, Speaker, Voiceprint
 from byname.memory import Memory
 from byname.models.arrays import RATE
 from byname.models.loading import Models, Voiceprints, load_models
@@ -20,7 +20,9 @@ from byname.processes.interaction.prompt import build_prompt, persona
 from byname.processes.management.housekeeping import Housekeeping
 from byname.processes.messages import Recall, Recalled
 from byname.processes.retrieval.recall import recall
+from byname.processes.retrieval.voices import take_voiceprint
 from byname.processes.scheduler import Priority, Scheduler
+from byname.runtime.audio import resample
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,22 @@ class Agent:
     def voiceprints(self) -> Voiceprints | None:
         return self.models.hearing.voiceprints if self.models.hearing else None
 
+    @cached_property
+    def own_voice(self) -> Voiceprint | None:
+        """By which it knows its echo."""
+        if not ((voice := self.models.voice) and self.voiceprints):
+            return None
+        sayings = self.memory.store.language.sayings
+        speech = resample(voice.speak(f"{sayings.no_answer} {sayings.not_saved}"), voice.rate, RATE)
+        return take_voiceprint(self.voiceprints, speech, len(speech) / RATE)
+
     async def warm_up(self) -> None:
         """Each model's first run is slow, so spend it while nobody is waiting."""
         run = partial(self.scheduler.run, Priority.MANAGEMENT)
         if voice := self.models.voice:
             await run(partial(voice.speak, "Hello."))
         if hearing := self.models.hearing:
+            await run(lambda: (self.own_voice, self.memory.store.wholeness("Hello.")))
             await run(partial(hearing.recogniser.transcribe, np.zeros(RATE, np.float32)))
             async with self.scheduler.cores(Priority.MANAGEMENT):
                 await self.models.dialog.prime(persona(self.settings.agent))
@@ -87,6 +99,7 @@ async def open_agent(
         agent = Agent(settings, models, opened)
         # The index and its models load now, so that a missing one is reported at once.
         await asyncio.to_thread(agent.recall_alone, Person("nobody"), "Where is the key?")
+        await asyncio.to_thread(opened.store.mirror.gather_names)
         warming = asyncio.create_task(agent.warm_up())
         keeping = asyncio.create_task(
             Housekeeping(opened.store, agent.scheduler, agent.purge).run()

@@ -14,10 +14,11 @@ class RealClock:
         self,
         read: Callable[[], float] = time.monotonic,
         sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+        at: float = 0,
     ) -> None:
         self._read, self._sleep = read, sleep
-        self._zero = read()
-        self._beats = 0
+        self._zero = read() - at
+        self._beats = round(at / BEAT)
 
     def now(self) -> float:
         return self._read() - self._zero

@@ -9,7 +9,7 @@ import numpy as np
 from byname.errors import BynameError, first_line
 from byname.memchunks.formats.media import Resampler
 from byname.models.arrays import Audio
-from byname.runtime.audio import OUTPUT_FRAME, OUTPUT_RATE, to_frame
+from byname.runtime.audio import BEAT, OUTPUT_FRAME, OUTPUT_RATE, to_frame
 from byname.runtime.echo import EchoCanceller
 from byname.runtime.session import Session
 
@@ -50,6 +50,7 @@ class Device:
 
     async def run(self, session: Session) -> None:
         resampler = Resampler()
+        session.lag(SOURCE, AHEAD * BEAT + self._stream.latency[1])
         with self._stream:
             while True:
                 try:

@@ -60,7 +60,10 @@ class Session:
         self._recorder = Recorder(record, setup) if record else None
         self._ears: dict[str, Ear] = {}
         self._player = Player()
-        self._retrieval = Retrieval(self.post, scheduler, models.hearing, memory.store, rules)
+        self._lags: dict[str, float] = {}
+        self._retrieval = Retrieval(
+            self.post, scheduler, models.hearing, memory.store, lambda: agent.own_voice
+        )
         self._interaction = Interaction(
             self.post, self._deliver, scheduler, models.dialog, models.voice, rules
         )
@@ -105,14 +108,19 @@ class Session:
     def leave(self, source: str) -> None:
         self.post(m.Left(source))
         self._ears.pop(source, None)
+        self._lags.pop(source, None)
         if self._sight:
             self._sight.close(source)
+
+    def lag(self, source: str, seconds: float) -> None:
+        """How long a frame takes from `play` to the ears at this source."""
+        self._lags[source] = seconds
 
     def hear(self, source: str, audio: Audio) -> None:
         if self._recorder:
             self._recorder.heard(self.clock.now(), source, audio)
-        for end, speech in self._ears[source].hear(audio):
-            self.post(m.Sound(source, end, speech))
+        for frame in self._ears[source].hear(audio):
+            self.post(m.Sound(source, *frame))
 
     def see(self, source: str, frame: Frame) -> None:
         """Call it for every frame. Only the newest is looked at, a few times a second."""
@@ -136,10 +144,10 @@ class Session:
             self.post(m.Lull())
         if deadline is not None and now >= deadline:
             self.post(m.Tick())
-        frame, played = self._player.pull()
+        frame = self._player.pull(now)
         if self._recorder and frame.any():
             self._recorder.played(now, frame)
-        if played:
+        for played in self._player.played(now - max(self._lags.values(), default=0)):
             self.post(played)
         return frame
 
@@ -178,7 +186,7 @@ class Session:
                 self._interaction.send(
                     action, action.take if isinstance(action, m.Compose) else PREFILL
                 )
-            case m.Play() | m.Hold():
+            case m.Play() | m.Lower() | m.Hold():
                 self._player.obey(action)
             case m.Drop(take):
                 self._player.obey(action)

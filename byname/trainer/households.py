@@ -224,6 +224,17 @@ def chats(talk: Talk, chance: random.Random) -> Iterator[Cue]:
         yield then[0]
 
 
+def utterances(talk: Talk, seed: int) -> list[str]:
+    """What people say in the talk, with its blanks filled."""
+    pick, names = random.Random(seed).choice, (*talk.names, "my sister", "my dad")
+    said = [line for chat in talk.chats for line in chat[::2]]
+    said += [text for fact in talk.fact for text in (*fact.tell, fact.ask)]
+    for one in talk.topic:
+        forms = (*one.tell, *one.ask, *one.tell_of, *one.ask_of, one.near[0])
+        said += [filled(form, value=pick(one.values), who=pick(names)) for form in forms]
+    return said
+
+
 def filled(form: str, **blanks: str) -> str:
     """Any other blank is left for later."""
     owning = {"she": "her", "he": "his"}

@@ -16,6 +16,7 @@ from byname.memchunks import changes, facts, insights, people, reminders, schema
 from byname.memchunks.access import OPERATOR
 from byname.memchunks.formats.lines import located, numbered
 from byname.memchunks.records import (
+    MOST_PATIENCE,
     Audience,
     Basis,
     Change,
@@ -53,6 +54,7 @@ class PersonRecord(Record):
     aliases: list[str] = []
     merged_into: Id | None = None
     merged_at: Time | None = None
+    patience: Annotated[float, Field(ge=0, le=MOST_PATIENCE)] | None = None
 
 
 class PrintRecord(Record):

@@ -15,6 +15,7 @@ class Phase(Enum):
     STORING = auto()
     QUEUED = auto()
     PLAYING = auto()
+    LOWERED = auto()
     HELD = auto()
 
 
@@ -25,9 +26,11 @@ DEADLINES = {  # seconds without progress
     Phase.STORING: 10,
     Phase.QUEUED: 90,
     Phase.PLAYING: 30,
+    Phase.LOWERED: 30,
     Phase.HELD: 60,
 }
 OPEN = (Phase.SPEAKING, Phase.HEARING, Phase.DRAFTING)
+SOUNDING = (Phase.PLAYING, Phase.LOWERED, Phase.HELD)
 
 
 @dataclass(eq=False)
@@ -46,13 +49,21 @@ class Exchange:
     listening: bool = False
     tracked: bool = False  # the boundary trigger has had some of its words
     over: Playback | None = None  # the reply that was in the air when the person began
+    aside: bool = False  # so far, it seems not to be meant for the agent
+    called: bool = False  # it has had the wake name
     heard: Heard | None = None
     text: str = ""
-    quiet_enough: float = 0  # when the pause will have ended the turn
+    wait: float = 0  # the pause that would end this turn, for most people
+    patience: float = 0  # and how much longer its speaker needs
     deferred: bool = False  # no reply is to be made until it has
     ordered: bool = False  # nor until the turn is stored, and its order carried out
     reply: Playback = field(default_factory=Playback)
     sounded: float | None = None  # when the reply began
+
+    @property
+    def quiet_enough(self) -> float:
+        """When the pause will have ended the turn."""
+        return self.spoke if self.sealed else self.spoke + self.wait + self.patience
 
     @property
     def storable(self) -> bool:

@@ -8,17 +8,19 @@ Each turn and its reply is one *exchange*, which goes through these phases:
     STORING   they have: the pause was long enough, and the reply can start
     QUEUED    the turn is on disk, and the reply waits for nobody to be talking
     PLAYING   the reply has the floor
-    HELD      someone talks over it, and it waits to learn why
+    LOWERED   someone makes a sound over it, and it goes on softly
+    HELD      they keep talking, and it waits to learn why
 
 Speech that resumes before STORING joins the same turn and starts a new take. Where another voice
-proves to have taken over, the turn is split. Sound with no words, the agent's own echo and a
-backchannel are dismissed, and a held reply carries on. Anything else interrupts it. Every phase has
-a deadline, so no lost message can leave an exchange waiting.
+proves to have taken over, the turn is split. What `Attention` finds not to be meant for the agent
+is dismissed, and the reply carries on. Anything else interrupts it. Every phase has a deadline, so
+no lost message can leave an exchange waiting.
 
 The floor knows nothing of identity or memory. It asks for those with the four signals below.
 """
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -26,8 +28,16 @@ from byname.configs.language import load_language, words
 from byname.configs.settings import Rules
 from byname.models.activity import FRAME, OFFSET, ONSET
 from byname.models.arrays import RATE
-from byname.processes.interaction.cues import is_backchannel, is_echo, silence_needed
-from byname.processes.interaction.exchange import DEADLINES, OPEN, Exchange, Phase
+from byname.models.catalogue import VoiceThresholds
+from byname.processes.interaction.attention import ECHO_TAIL, Attention, Meant
+from byname.processes.interaction.endings import silence_needed
+from byname.processes.interaction.exchange import (
+    DEADLINES,
+    OPEN,
+    SOUNDING,
+    Exchange,
+    Phase,
+)
 from byname.processes.interaction.playback import Playback
 from byname.processes.interaction.utterance import Utterance
 from byname.processes.messages import (
@@ -36,6 +46,7 @@ from byname.processes.messages import (
     Drop,
     Heard,
     Hold,
+    Lower,
     Notice,
     Play,
     Played,
@@ -45,8 +56,10 @@ from byname.processes.messages import (
 )
 
 SHORTEST = 0.06  # seconds of speech; less is a click
-YIELD_AFTER = 0.19  # seconds of speech over a reply, which a cough rarely reaches
-ECHO_TAIL = 0.4  # seconds for which a room and a network still carry a reply that has ended
+STARTLED = 0.25  # seconds that a sudden sound lowers a reply; the detector is slow to hear an "s"
+HOLD_AFTER = 0.3  # seconds of speech over a reply, which most coughs do not reach
+GOES_ON = 0.4  # seconds within which a sound that meant nothing may prove to be a first word
+ASIDE_LONGEST, ASIDE_KEPT = 6, 4  # seconds of overheard talk that are searched for the wake name
 MOST_EXCHANGES = 12
 
 
@@ -82,22 +95,25 @@ Steps = Iterator[Action | Understand | Store | Sounded | Finished]
 
 
 class Floor:
-    def __init__(self, session: str, rules: Rules) -> None:
+    def __init__(self, session: str, rules: Rules, thresholds: VoiceThresholds | None) -> None:
         self._session = session
-        self._name = rules.name
-        self._timing = rules.timing
+        self._attention = Attention(rules, thresholds)
+        self._wakes = rules.wake_name is not None
+        self._rules = rules
         self._language = load_language(rules.language)
         self._takes = itertools.count(1)
         self._exchanges: list[Exchange] = []
         self._consumed: dict[str, int] = {}  # the end of each source's last turn
-        self._last_reply: Playback | None = None
-        self._sounded_at = 0.0  # when it ended
+        self._startled = -math.inf
+        self._dismissed: Exchange | None = None
+        self._last_reply = Playback(silent_since=-math.inf)
 
     @property
     def deadline(self) -> float | None:
         """When `advance` next has something to do."""
         drafted = (e.quiet_enough for e in self._exchanges if e.awaits_quiet)
-        return min((*(e.deadline for e in self._exchanges), *drafted), default=None)
+        held = (self._dismissed.spoke + GOES_ON for _ in self._in(Phase.HELD) if self._dismissed)
+        return min((*(e.deadline for e in self._exchanges), *drafted, *held), default=None)
 
     def new_take(self) -> int:
         return next(self._takes)
@@ -110,6 +126,8 @@ class Floor:
 
     def sound(self, sound: Sound, now: float) -> Steps:
         exchange = self._open_at(sound.source)
+        if sound.sudden and not self._attention.is_crowded(now):
+            self._startled = now
         speaking = exchange is not None and exchange.phase is Phase.SPEAKING
         if sound.speech < (OFFSET if speaking else ONSET):
             if exchange and speaking:
@@ -130,19 +148,21 @@ class Floor:
         exchange = self._begin(source, now, now)
         exchange.text, exchange.sealed = text, True
         exchange.enter(Phase.DRAFTING, now)
-        yield from self._interrupt()
+        yield from self._interrupt(now)
         yield Understand(exchange)
 
     def announce(self, source: str, now: float) -> Exchange:
         """An exchange with no turn, for the agent to speak first."""
         exchange = self._begin(source, now, now)
         exchange.enter(Phase.QUEUED, now)
+        self._attention.engage(None, anew=True)
         return exchange
 
     def left(self, source: str, now: float) -> Steps:
         if exchange := self._open_at(source):
             yield from self._seal(exchange, now)
         self._consumed.pop(source, None)
+        self._dismissed = None
 
     def heard(self, heard: Heard, now: float) -> Steps:
         exchange = self.find(heard.take)
@@ -156,16 +176,21 @@ class Floor:
         text = f"{exchange.utterance.settled} {heard.text}".strip()
         if not words(text) and Phase.DRAFTING in exchange.entered:
             text = exchange.text  # noise that joined a turn must not wipe out its words
-        if not self._takes_floor(exchange, text, heard):
+        meant, text = self._attention.judge(exchange, text, heard, now)
+        if meant is not Meant.AS_NOTHING:
+            exchange.aside = meant is Meant.FOR_OTHERS
+        if meant is not Meant.FOR_AGENT:
+            if exchange.aside:
+                exchange.text = ""
             if paused:
-                yield from self._finish(exchange)
+                self._dismissed = None if exchange.aside or exchange.sealed else exchange
+                yield from self._finish(exchange, now)
             return
         exchange.heard, exchange.text = heard, text
         if paused:
-            wait = silence_needed(text, heard.finished, self._timing, self._language)
-            exchange.quiet_enough = now if exchange.sealed else exchange.spoke + wait
+            exchange.wait = silence_needed(text, heard.finished or 0, self._rules, self._language)
             exchange.enter(Phase.DRAFTING, now)
-        yield from self._interrupt()
+        yield from self._interrupt(now)
         yield Understand(exchange)
 
     def composed(self, event: Voiced | Composed, now: float) -> None:
@@ -197,10 +222,12 @@ class Floor:
         for exchange in list(self._exchanges):
             if exchange.phase in OPEN and exchange.text:
                 yield from self._store(exchange, now)
-            yield from self._finish(exchange)
+            yield from self._finish(exchange, now)
 
     def advance(self, now: float) -> Steps:
         """Make the moves that follow from the state and the time. Called after every event."""
+        if self._dismissed and now >= self._dismissed.spoke + GOES_ON:
+            self._dismissed = None
         for exchange in list(self._exchanges):
             if exchange.deferred and exchange.has_ended(now):
                 yield Understand(exchange)
@@ -210,11 +237,10 @@ class Floor:
                 yield from self._expire(exchange, now)
         while True:
             yield from self._give_floor(now)
-            over = [e for e in self._in(Phase.PLAYING, Phase.HELD) if e.reply.over]
+            over = [e for e in self._in(*SOUNDING) if e.reply.over]
             if not over:
                 return
-            self._last_reply, self._sounded_at = over[0].reply, now
-            yield from self._finish(over[0])
+            yield from self._finish(over[0], now)
 
     def _in(self, *phases: Phase) -> list[Exchange]:
         return [exchange for exchange in self._exchanges if exchange.phase in phases]
@@ -231,10 +257,17 @@ class Floor:
         exchange = self._begin(sound.source, max(now - FRAME / RATE, 0), now)
         earliest = self._consumed.get(sound.source, 0)
         exchange.utterance = Utterance.opening(sound.source, sound.end, earliest)
-        if sounding := self._in(Phase.PLAYING, Phase.HELD):
+        exchange.aside = self._attention.is_crowded(now) and (
+            self._wakes or bool(self._in(*SOUNDING))
+        )
+        if sounding := self._in(*SOUNDING):
             exchange.over = sounding[0].reply
-        elif now < self._sounded_at + ECHO_TAIL:
+        elif now < self._last_reply.silent_since + ECHO_TAIL:
             exchange.over = self._last_reply
+        first, self._dismissed = self._dismissed, None
+        if first and first.source == sound.source and now - first.spoke < GOES_ON:
+            exchange.began, exchange.utterance = first.began, first.utterance
+            exchange.over = first.over or exchange.over
         return exchange
 
     def _resume(self, exchange: Exchange, frame_end: int) -> Steps:
@@ -248,10 +281,11 @@ class Floor:
         until, rest = first.utterance.listened_to, first.utterance.split(at)
         second = self._begin(first.source, first.spoke - rest.seconds, first.spoke)
         second.utterance, second.sealed, second.over = rest, first.sealed, first.over
+        second.aside = self._wakes and self._attention.is_crowded(now)
         second.enter(Phase.SPEAKING, now)
         self._exchanges.insert(self._exchanges.index(first) + 1, self._exchanges.pop())
         first.spoke -= (rest.end - first.utterance.end) / RATE
-        first.text, first.sealed, first.followed = "", True, True
+        first.text, first.sealed, first.followed, first.called = "", True, True, False
         paused = first.phase is Phase.HEARING
         yield from self._pause(first, rest.start, now)
         if paused:
@@ -263,52 +297,42 @@ class Floor:
         utterance.frames.append(frame_end)
         exchange.spoke = now
         exchange.enter(Phase.SPEAKING, now)
-        if utterance.seconds >= self._timing.longest_turn:
+        if exchange.aside and utterance.seconds > ASIDE_LONGEST and not exchange.listening:
+            utterance.keep_last(ASIDE_KEPT)
+            exchange.began = now - utterance.seconds
+        if utterance.seconds >= self._rules.timing.longest_turn:
             yield from self._seal(exchange, now)
         elif utterance.wants_preview and not exchange.listening:
             exchange.listening = True
-            yield utterance.listen(exchange.take, frame_end, paused=False)
+            yield utterance.listen(exchange.take, frame_end, paused=False, over=bool(exchange.over))
 
     def _pause(self, exchange: Exchange, until: int, now: float) -> Steps:
         assert exchange.utterance is not None
         if exchange.utterance.voiced < SHORTEST:
-            yield from self._finish(exchange)
+            yield from self._finish(exchange, now)
             return
         yield from self.retake(exchange)
         exchange.listening = True
         exchange.enter(Phase.HEARING, now)
-        yield exchange.utterance.listen(exchange.take, until, paused=True)
+        yield exchange.utterance.listen(exchange.take, until, paused=True, over=bool(exchange.over))
 
     def _seal(self, exchange: Exchange, now: float) -> Steps:
         assert exchange.utterance is not None
-        exchange.sealed, exchange.quiet_enough = True, now
+        exchange.sealed = True
         self._consumed[exchange.source] = exchange.utterance.end
         if exchange.phase is Phase.SPEAKING:
             yield from self._pause(exchange, exchange.utterance.end, now)
 
-    def _takes_floor(self, exchange: Exchange, text: str, heard: Heard) -> bool:
-        if not words(text):
-            return False
-        if (reply := exchange.over) is None:
-            return True
-        # The end of a question invites a "yeah", or one of its own words, as the answer.
-        asked = reply.complete and reply.begun().endswith("?")
-        if asked and reply.over and len(words(text)) == 1:
-            return True
-        if is_backchannel(text, self._language) and not (asked or reply.over):
-            return False
-        # People repeat the agent's words to confirm or correct them, but not in its voice.
-        known = any(m.clears() and m.person.name != self._name for m in heard.matches)
-        outlasts = exchange.spoke > self._sounded_at + ECHO_TAIL + YIELD_AFTER and reply.over
-        return known or outlasts or not is_echo(text, reply.begun())
-
-    def _interrupt(self) -> Steps:
-        for exchange in self._in(Phase.PLAYING, Phase.HELD):
-            yield from self._finish(exchange)
+    def _interrupt(self, now: float) -> Steps:
+        for exchange in self._in(*SOUNDING):
+            yield from self._finish(exchange, now)
 
     def _store(self, exchange: Exchange, now: float) -> Steps:
         if exchange.utterance and not exchange.sealed:
             self._consumed[exchange.source] = exchange.utterance.end
+        if exchange.heard or not self._wakes:
+            voice = exchange.heard.voice if exchange.heard else None
+            self._attention.engage(voice, anew=exchange.called or not self._wakes)
         exchange.enter(Phase.STORING, now)
         yield Store(exchange)
 
@@ -319,21 +343,40 @@ class Floor:
         yield Notice(f"A reply was given up, having been stuck {exchange.phase.name.lower()}.")
         if exchange.phase in OPEN and exchange.text:
             yield from self._store(exchange, now)
-        yield from self._finish(exchange)
+        yield from self._finish(exchange, now)
 
     def _give_floor(self, now: float) -> Steps:
-        talking = self._in(Phase.SPEAKING, Phase.HEARING)
-        insistent = any(e.utterance and e.utterance.voiced >= YIELD_AFTER for e in talking)
-        waiting = self._in(Phase.PLAYING, Phase.HELD) or self._in(Phase.QUEUED)
-        match waiting:
-            case [Exchange(phase=Phase.PLAYING) as first, *_] if insistent:
+        if not (waiting := self._in(*SOUNDING) or self._in(Phase.QUEUED)):
+            return
+        talking = [e for e in self._in(Phase.SPEAKING, Phase.HEARING) if not e.aside]
+        disturbed = talking or now - self._startled < STARTLED
+        insistent = any(e.spoke - e.began >= HOLD_AFTER for e in talking)
+        match (first := waiting[0]).phase:
+            case Phase.PLAYING | Phase.LOWERED if insistent:
                 first.enter(Phase.HELD, now)
+                first.reply.silent_since = now
                 yield Hold(first.take)
-            case [Exchange(phase=Phase.HELD | Phase.QUEUED) as first, *_] if not talking:
-                first.enter(Phase.PLAYING, now)
-                yield Play(first.take)
+            case Phase.PLAYING if disturbed:
+                first.enter(Phase.LOWERED, now)
+                yield Lower(first.take)
+            case Phase.LOWERED if not disturbed:
+                yield self._play(first, now)
+            case Phase.HELD if not (talking or self._dismissed):
+                yield self._play(first, now)
+            case Phase.QUEUED if not talking:
+                yield self._play(first, now)
 
-    def _finish(self, exchange: Exchange) -> Steps:
+    def _play(self, exchange: Exchange, now: float) -> Play:
+        exchange.enter(Phase.PLAYING, now)
+        exchange.reply.silent_since = math.inf
+        return Play(exchange.take)
+
+    def _finish(self, exchange: Exchange, now: float) -> Steps:
         self._exchanges.remove(exchange)
+        if exchange.phase in SOUNDING:
+            exchange.reply.silent_since = min(exchange.reply.silent_since, now)
+            self._last_reply = exchange.reply
+        if exchange.phase not in OPEN:
+            self._attention.rest(now)
         yield Drop(exchange.take)
         yield Finished(exchange)

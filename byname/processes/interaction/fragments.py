@@ -45,6 +45,8 @@ class Fragmenter:
         if mark["sentence"]:
             return not (mark["stop"] == "." and self._language.abbreviates(before))
         if mark["space"] and mark["phrase"] is None:
+            if self._first and len(said := before.split()) > FIRST_WORDS and said[-1].islower():
+                return bool(self._language.content_words(said[-1])) and said[-1].isalpha()
             return len(before) > LONGEST and not before[-1].isdigit()
         if not self._first:
             return len(before) > LONG

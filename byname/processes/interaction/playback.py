@@ -1,5 +1,6 @@
 """A reply's fragments, and how much of them has been played."""
 
+import math
 from dataclasses import dataclass, field
 
 from byname.processes.messages import Composed, Voiced
@@ -11,6 +12,8 @@ class Playback:
     complete: bool = False  # no more fragments will come
     seconds: float = 0  # played so far
     ready_at: float = 0
+    silent_since: float = math.inf  # while it is held, or once it has ended
+    echoes: bool = False  # something over it has sounded as if it did
 
     def add(self, event: Voiced | Composed, now: float) -> None:
         if not self.ready:

@@ -95,7 +95,11 @@ class Interaction(Process[Prefill | Compose]):
         if request.may_search and not self._dialog.embedded:
             offer = prompts.search_offer.format(call=call)
             prompt = (Message("system", f"{prompt[0].content} {offer}"), *prompt[1:])
-        async with aclosing(self._dialog.stream(prompt, request.cache, self._longest)) as pieces:
+        # A needless search costs a moment, and one that is not made costs the answer.
+        reply = self._dialog.stream(
+            prompt, request.cache, self._longest, call * request.refers_back
+        )
+        async with aclosing(reply) as pieces:
             async for piece in pieces:
                 if held is None:
                     yield piece

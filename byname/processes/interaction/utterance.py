@@ -46,12 +46,12 @@ class Utterance:
         """Longer speech takes longer to recognise, so it is previewed less often."""
         return self.end - self.listened_to >= max(PREVIEW, (self.end - self.start) // 5)
 
-    def listen(self, take: int, until: int, *, paused: bool) -> Listen:
+    def listen(self, take: int, until: int, *, paused: bool, over: bool) -> Listen:
         self.listened_to, before = until, bisect(self.frames, self.resumed or 0)
         comparable = min(before, len(self.frames) - before) * FRAME >= COMPARABLE * RATE
         resumed = self.resumed if comparable else None
         return Listen(
-            take, self.source, self.start, self.onset, until, self.voiced, paused, resumed
+            take, self.source, self.start, self.onset, until, self.voiced, paused, resumed, over
         )
 
     def resume(self, text: str, frame_end: int) -> None:
@@ -59,6 +59,10 @@ class Utterance:
         self.resumed = max(frame_end - 3 * FRAME, self.listened_to)
         if self.listened_to - self.start >= SETTLES and text.endswith((".", "?", "!")):
             self.settled, self.start = text, self.listened_to
+
+    def keep_last(self, seconds: float) -> None:
+        self.start = self.onset = max(self.onset, self.end - int(seconds * RATE))
+        self.frames, self.settled = self.frames[bisect(self.frames, self.start) :], ""
 
     def split(self, at: int) -> "Utterance":
         """End here, and return the rest."""

@@ -133,6 +133,8 @@ class Management(Process[m.Writing | Spoken]):
             person = learn(db, turn, request.voiceprints, request.face, self._taggers)
             owner = replace(person, id=people.successor(db, person.id))
             turn = replace(turn, speaker=replace(turn.speaker, person=owner))
+            if request.patience is not None:
+                people.set_patience(db, owner, request.patience)
             store.indexer.admit(db)
             theirs = schema.turns.c.speaker_id == (request.was.id if request.was else None)
             if request.was and (earlier := turns.load(db, theirs)):

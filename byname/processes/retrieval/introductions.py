@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from byname.configs.language import Language, any_of, first_name, words
 from byname.memchunks.records import LONGEST_NAME
@@ -18,8 +18,14 @@ class Introduction:
 
 
 def introduced_name(text: str, language: Language) -> str | None:
-    found = (introduction(sentence, language) for sentence in language.sentences(text))
-    return next((one.name for one in found if one), None)
+    for sentence, following in pairwise([*language.sentences(text), ""]):
+        if found := introduction(sentence, language):
+            # A recogniser writes a full stop for a pause: "My name is John. Doe."
+            surname = following.rstrip(".")
+            goes_on = surname.isalpha() and surname.istitle() and language.content_words(surname)
+            half = " " not in found.name and sentence.endswith(f"{found.name}.")
+            return f"{found.name} {surname}"[:LONGEST_NAME] if half and goes_on else found.name
+    return None
 
 
 def introduction(sentence: str, language: Language) -> Introduction | None:

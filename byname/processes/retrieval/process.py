@@ -2,23 +2,30 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import partial
 
-from byname.configs.settings import Rules
 from byname.errors import BynameError
 from byname.memchunks.records import Voiceprint
 from byname.models.arrays import RATE, Audio
 from byname.models.loading import Hearing, Voiceprints
-from byname.processes.interaction.cues import is_whole_question
+from byname.models.segmentation import Segmenter
+from byname.processes.interaction.endings import finality
 from byname.processes.messages import Failed, Heard, Listen, Recall, Result
 from byname.processes.process import Process
-from byname.processes.retrieval.matches import Match
 from byname.processes.retrieval.recall import recall, without_memory
-from byname.processes.retrieval.voices import are_two_voices, compare, handover, take_voiceprint
+from byname.processes.retrieval.voices import (
+    are_two_voices,
+    compare,
+    handover,
+    likeness,
+    take_voiceprint,
+)
 from byname.processes.scheduler import Priority, Scheduler
 from byname.processes.store import Store
 
+OWN = 0.5  # the likeness to the agent's voice from which a sound may be its echo
 RECALL_DEADLINE = 1.0  # seconds, after which an answer without memory beats more silence
 
 
@@ -38,13 +45,14 @@ class Retrieval(Process[Clip | Recall]):
         scheduler: Scheduler,
         hearing: Hearing | None,
         store: Store,
-        rules: Rules,
+        own_voice: Callable[[], Voiceprint | None],
     ) -> None:
         super().__init__(post)
         self._scheduler = scheduler
         self._hearing = hearing
         self._store = store
-        self._rules = rules
+        self._rules = store.settings.agent
+        self._own_voice = own_voice
 
     async def serve(self, request: Clip | Recall) -> None:
         if isinstance(request, Clip):
@@ -63,37 +71,43 @@ class Retrieval(Process[Clip | Recall]):
     def _listen(self, clip: Clip) -> Heard:
         hearing, request = self._hearing, clip.request
         assert hearing is not None
-        if (cut := _handover(hearing, clip)) is not None:
-            return Heard(request.take, "", handover=request.onset + cut)
-        text = hearing.recogniser.transcribe(clip.sound)
-        finished = None
-        # A whole question settles it, and spares the reply this model's time.
-        if text and request.paused and hearing.end_of_turn and not is_whole_question(text):
-            finished = hearing.end_of_turn.finished(clip.sound)
-        if hearing.voiceprints is None:
-            return Heard(request.take, text, finished)
-        return Heard(request.take, text, finished, *self._whose(clip, hearing.voiceprints))
+        with ThreadPoolExecutor(1) as beside:  # recognition takes only half of the cores
+            voice = beside.submit(self._whose, clip, hearing)
+            names = (*(self._rules.wake_name or "").split(), *self._store.mirror.names)
+            text = hearing.recogniser.transcribe(clip.sound, names)
+        if (heard := voice.result()).handover is not None:
+            return heard
+        if not (text and request.paused):
+            return replace(heard, text=text)
+        judge = hearing.end_of_turn
+        by_sound = partial(judge.finished, clip.sound) if judge else lambda: 0.5
+        finished = finality(text, self._store.wholeness(text), by_sound, self._store.language)
+        return replace(heard, text=text, finished=finished)
 
-    def _whose(
-        self, clip: Clip, voiceprints: Voiceprints
-    ) -> tuple[Voiceprint | None, tuple[Match, ...]]:
+    def _whose(self, clip: Clip, hearing: Hearing) -> Heard:
+        heard = Heard(clip.request.take, "")
+        if (voiceprints := hearing.voiceprints) is None:
+            return heard
+        if (cut := _handover(voiceprints, hearing.segmenter, clip)) is not None:
+            return replace(heard, handover=clip.request.onset + cut)
         voice = take_voiceprint(voiceprints, clip.speech, clip.request.voiced)
         if voice is None:
-            return None, ()
-        templates = self._store.templates(Voiceprint, voiceprints.name)
-        return voice, compare(voice, templates, voiceprints.thresholds)
+            return heard
+        templates, thresholds = (
+            self._store.templates(Voiceprint, voiceprints.name),
+            voiceprints.thresholds,
+        )
+        agents = self._own_voice() if clip.request.over else None
+        own = agents is not None and likeness(voice, agents, thresholds) >= OWN
+        return replace(heard, voice=voice, matches=compare(voice, templates, thresholds), own=own)
 
 
-def _handover(hearing: Hearing, clip: Clip) -> int | None:
+def _handover(voiceprints: Voiceprints, segmenter: Segmenter | None, clip: Clip) -> int | None:
     """Where in the speech another voice takes over: at the last pause, or with none at all."""
-    if hearing.voiceprints is None:
-        return None
     request, speech = clip.request, clip.speech
     at_pause = request.resumed and request.resumed - request.onset
-    heard = hearing.segmenter and handover(hearing.segmenter, speech)
+    heard = segmenter and handover(segmenter, speech)
     if heard and at_pause and abs(heard - at_pause) < RATE // 2:
         heard = None
     cuts = (cut for cut in (heard, at_pause) if cut)
-    return next(
-        (n for n in cuts if are_two_voices(hearing.voiceprints, speech[:n], speech[n:])), None
-    )
+    return next((n for n in cuts if are_two_voices(voiceprints, speech[:n], speech[n:])), None)

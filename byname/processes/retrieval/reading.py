@@ -41,10 +41,10 @@ def _read(sentence: str, reader: Reader, language: Language) -> Reading:
     reading = reader.read(sentence)
     if told and sentence.endswith("?") and reading.act is Act.ASK:  # "Did I mention that…?"
         reading = replace(reader.read(f"{told}."), private=reading.private)
-    # Nothing is erased or promised on the model's word alone.
+    # Nothing is erased, moved or promised on the model's word alone.
     claims = language.claims
     needed = {Act.FORGET: claims.erasing, Act.ERASE: claims.erasing, Act.REMIND: claims.reminding}
-    act = reading.act
+    needed[Act.DISOWN], act = claims.disowning, reading.act
     if act is Act.TELL or (act in needed and needed[act].isdisjoint(words(sentence))):
         act = Act.TELL if tells else Act.ASK
     for index in range(len(reading.spans)):

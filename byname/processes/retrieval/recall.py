@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from byname.configs.settings import Rules
-from byname.memchunks import evidence, turns
+from byname.memchunks import evidence, people, turns
 from byname.memchunks.chunks import chunk_of, level1, level2
 from byname.memchunks.mentions import Mention
 from byname.memchunks.profiles import profile, tone_note
@@ -27,6 +27,8 @@ def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
     me = company.speaker.person
     if me.role is not Role.STRANGER and me.id not in store.mirror.known():
         return replace(without_memory(request, rules), gone=True)
+    if not request.text:  # between turns, when nobody waits
+        store.mirror.gather_names()
     with store.database.read() as db:
         earlier = turns.latest_of(db, me.id, request.at, rules.timing.dialog_gap)
     intent = _understood(request.query or request.text, request, earlier, store)
@@ -34,6 +36,7 @@ def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
         intent = Intent(as_question(intent.query))
     asking = Asking.by(store, company, request.at, asked=intent.asks and not request.query)
     with store.database.read() as db:
+        patience = people.patience(db, me)
         # No fact is shorter than four tokens.
         most = rules.budgets.level1 // 4
         own = profile(db, me.id, asking.unasked, asking.wording, most)
@@ -48,6 +51,7 @@ def recall(request: Recall, store: Store, rules: Rules) -> Recalled:
         intent.order,
         store.mirror.retractions,
         query=request.query,
+        patience=patience,
     )
 
 

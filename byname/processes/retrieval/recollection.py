@@ -69,6 +69,7 @@ class Profile:
     history: tuple[Known, ...]
     patterns: tuple[str, ...]
     changes: tuple[Change, ...]  # of tone and of surroundings, oldest first
+    patience: float  # seconds by which the agent waits longer for them than for most
 
 
 def recollect(
@@ -129,6 +130,7 @@ def describe(store: Store, name: str, company: Company | None, at: datetime) -> 
         patterns = insights.patterns(db, asking.scope, [person.id] if person else [])
         theirs = schema.changes.c.speaker_id == (person.id if person else "")
         changed = changes.load(db, asking.scope, theirs)
+        patience = people.patience(db, person) if person else 0
     known = _known(list({fact.first: fact for fact in told}.values()), asking)
     return Profile(
         nodes[0].names[0],
@@ -139,6 +141,7 @@ def describe(store: Store, name: str, company: Company | None, at: datetime) -> 
         tuple(one for one in known if one.until),
         tuple(one.text for one in patterns),
         tuple(changed),
+        patience,
     )
 
 

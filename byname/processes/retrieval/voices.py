@@ -70,7 +70,11 @@ def handover(segmenter: Segmenter, speech: Audio) -> int | None:
     if len(speech) < 2 * COMPARABLE * RATE:
         return None
     activity = segmenter.voices(speech[first * FRAME :])
-    alone = activity & (activity.sum(axis=1, keepdims=True) == 1)
+    if not activity.any():
+        return None
+    # Where two speak at once, it is the one who speaks less that has cut in.
+    rarest = np.where(activity, activity.sum(axis=0), np.inf).argmin(axis=1, keepdims=True)
+    alone = activity & (rarest == np.arange(activity.shape[1]))
     so_far = alone.cumsum(axis=0)
     voices = sorted(np.flatnonzero(so_far[-1] >= least), key=lambda v: (so_far[:, v] < least).sum())
     if len(voices) < 2:

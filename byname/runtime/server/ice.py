@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 
 from aiortc import RTCConfiguration, RTCIceServer, RTCPeerConnection, RTCSessionDescription
-from aiortc.jitterbuffer import JitterBuffer
 
 from byname.configs.settings import IceServer
+from byname.runtime.server.jitter import Reorderer
 
 CANDIDATES = ("a=candidate:", "a=end-of-candidates")
 GATHERING = 1  # seconds to wait for a STUN or TURN server, where aioice would wait five
@@ -47,9 +47,7 @@ def tune(connection: RTCPeerConnection, address: str | None) -> None:
         ice.get_component_candidates = partial(_gather, ice.get_component_candidates, address)
     for transceiver in connection.getTransceivers():
         if transceiver.kind == "audio":
-            # The stock buffer holds back four packets, which is 60 ms on every reply.
-            buffer = JitterBuffer(capacity=8, prefetch=1)
-            vars(transceiver.receiver)["_RTCRtpReceiver__jitter_buffer"] = buffer
+            vars(transceiver.receiver)["_RTCRtpReceiver__jitter_buffer"] = Reorderer()
 
 
 async def _gather(gather: Any, only: str | None, component: int, addresses: list[str]) -> Any:

@@ -6,29 +6,43 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import av
 from aiortc import MediaStreamTrack, RTCDataChannel, RTCPeerConnection
 from aiortc.mediastreams import MediaStreamError
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from byname.errors import BynameError, first_line
-from byname.memchunks.formats.media import Resampler, as_image
+from byname.memchunks.formats.media import as_image
 from byname.memory import Memory
 from byname.models.arrays import Audio
 from byname.runtime.audio import OUTPUT_RATE, to_frame
 from byname.runtime.echo import EchoCanceller
+from byname.runtime.server.jitter import Unbroken
 from byname.runtime.session import Session
 
 CONNECT_WITHIN = 15  # seconds
 BACKLOG = 10  # frames for a browser that is not keeping up, after which the oldest are dropped
+LONGEST_LAG = 5  # seconds
 INBOX = 16  # messages from the page
 
 
-class PageMessage(BaseModel):
+class Words(BaseModel):
     type: Literal["say", "speaker"]
     text: str
+
+
+class Lag(BaseModel):
+    """How long the agent's voice takes to be heard there."""
+
+    type: Literal["lag"]
+    seconds: Annotated[float, Field(ge=0, le=LONGEST_LAG)]
+
+
+_MESSAGE: TypeAdapter[Words | Lag] = TypeAdapter(
+    Annotated[Words | Lag, Field(discriminator="type")]
+)
 
 
 class Voice(MediaStreamTrack):
@@ -124,8 +138,10 @@ class Peer:
     async def _obey(self, session: Session, memory: Memory) -> None:
         while True:
             try:
-                message = PageMessage.model_validate_json(await self._inbox.get())
-                if message.type == "say":
+                message = _MESSAGE.validate_json(await self._inbox.get())
+                if isinstance(message, Lag):
+                    session.lag(self.source, message.seconds)
+                elif message.type == "say":
                     session.type(self.source, message.text)
                 elif not self._operator:
                     raise BynameError("Only the operator's page may say who is speaking.")
@@ -137,10 +153,10 @@ class Peer:
                 self.tell({"type": "notice", "text": first_line(error)})
 
     async def _listen(self, track: MediaStreamTrack, session: Session) -> None:
-        resampler = Resampler()
+        unbroken = Unbroken()
         with suppress(MediaStreamError):
             while isinstance(frame := await track.recv(), av.AudioFrame):
-                audio = resampler.feed(frame)
+                audio = unbroken.feed(frame)
                 session.hear(
                     self.source, self._canceller.clean(audio) if self._canceller else audio
                 )

@@ -3,6 +3,8 @@
 const CONNECT_WITHIN = 4000; // ms
 const GATHER_WITHIN = 1000;
 const LONGEST_WAIT = 4000;
+const LAG_EVERY = 1000;
+const LONGEST_LAG = 5; // s
 
 /** The server said no, so calling again would not help. */
 export class Refusal extends Error {}
@@ -97,8 +99,24 @@ export class Call {
     }
     onState("connected");
     [...greeting(), ...this.#unsent.splice(0)].forEach((message) => this.send(message));
+    const reporting = setInterval(this.#lagReporter(connection), LAG_EVERY);
     await lost;
+    clearInterval(reporting);
     return true;
+  }
+
+  /** Tells the server how long its voice takes to be heard here, so that it knows what was played. */
+  #lagReporter(connection) {
+    let before = {};
+    return async () => {
+      const stats = [...(await connection.getStats()).values()];
+      const voice = stats.find((one) => one.type === "inbound-rtp" && one.kind === "audio");
+      const trip = stats.find((one) => one.type === "candidate-pair" && one.nominated)?.currentRoundTripTime ?? 0;
+      const since = (name) => voice?.[name] - before[name];
+      const seconds = since("jitterBufferDelay") / since("jitterBufferEmittedCount") + trip / 2;
+      before = voice ?? {};
+      if (seconds >= 0) this.send({ type: "lag", seconds: Math.min(seconds, LONGEST_LAG) });
+    };
   }
 
   async #negotiate(connection) {
